@@ -1,8 +1,8 @@
-# gradwatch_analyzer is linked into the command. Only the helper program gradwatch-parse, made of frontend/clang/,
+# gradwatch_analyzer is linked into the command. Only the helper program gradwatch-parse, made of c/frontend/clang/,
 # links libclang: the library is slow to load, and some inputs crash it.
 
 pkg_check_modules(GLIB QUIET IMPORTED_TARGET GLOBAL glib-2.0>=2.68)
-include(FindLibclang.cmake)
+include(c/FindLibclang.cmake)
 
 set(built FALSE)
 if(GLIB_FOUND AND TARGET gradwatch_libclang)
@@ -13,17 +13,17 @@ if(NOT built)
     return()
 endif()
 
-file(GLOB parser_sources CONFIGURE_DEPENDS frontend/clang/*.c)
-file(GLOB ir_sources CONFIGURE_DEPENDS ir/*.c)
-add_executable(gradwatch_parse ${parser_sources} ${ir_sources} frontend/inputs.c frontend/protocol.c)
+file(GLOB parser_sources CONFIGURE_DEPENDS c/frontend/clang/*.c)
+file(GLOB ir_sources CONFIGURE_DEPENDS c/ir/*.c)
+add_executable(gradwatch_parse ${parser_sources} ${ir_sources} c/frontend/inputs.c c/frontend/protocol.c)
 target_link_libraries(gradwatch_parse PRIVATE gradwatch_private gradwatch_libclang PkgConfig::GLIB Threads::Threads
                                               ${CMAKE_DL_LIBS})
 set_target_properties(gradwatch_parse PROPERTIES OUTPUT_NAME gradwatch-parse INSTALL_RPATH_USE_LINK_PATH ON
                       RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/gradwatch")
 install(TARGETS gradwatch_parse DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gradwatch")
-configure_file(frontend/fallback/omp.h "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/gradwatch/fallback/omp.h"
+configure_file(c/frontend/fallback/omp.h "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBEXECDIR}/gradwatch/fallback/omp.h"
                COPYONLY)
-install(DIRECTORY frontend/fallback DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gradwatch")
+install(DIRECTORY c/frontend/fallback DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/gradwatch")
 
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS *.c)
 list(REMOVE_ITEM library_sources ${parser_sources})

@@ -2,7 +2,7 @@
 #ifndef GRADWATCH_ANALYZER_PROJECT_CHANGES_H
 #define GRADWATCH_ANALYZER_PROJECT_CHANGES_H
 
-#include "analyzer/frontend/frontend.h"
+#include "analyzer/c/frontend/frontend.h"
 #include "rules/effects/effects.h"
 
 /* Whether the source is, or includes, a file that is in `changed` or below a folder in it. */

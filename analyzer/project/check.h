@@ -2,8 +2,8 @@
 #ifndef GRADWATCH_ANALYZER_PROJECT_CHECK_H
 #define GRADWATCH_ANALYZER_PROJECT_CHECK_H
 
-#include "analyzer/frontend/frontend.h"
-#include "analyzer/interp/analyze.h"
+#include "analyzer/c/analyze.h"
+#include "analyzer/c/frontend/frontend.h"
 #include "analyzer/project/project.h"
 
 /* A file that was not analysed, or not to the end. */

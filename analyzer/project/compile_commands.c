@@ -1,6 +1,6 @@
 #include "analyzer/project/compile_commands.h"
 
-#include "analyzer/frontend/flags.h"
+#include "analyzer/c/frontend/flags.h"
 #include "analyzer/project/json_file.h"
 #include "analyzer/project/paths.h"
 

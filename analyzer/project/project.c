@@ -1,7 +1,7 @@
 #include "analyzer/project/project.h"
 
-#include "analyzer/frontend/flags.h"
-#include "analyzer/frontend/frontend.h"
+#include "analyzer/c/frontend/flags.h"
+#include "analyzer/c/frontend/frontend.h"
 #include "analyzer/project/discover.h"
 #include "analyzer/project/paths.h"
 

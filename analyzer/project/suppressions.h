@@ -2,7 +2,7 @@
 #ifndef GRADWATCH_ANALYZER_PROJECT_SUPPRESSIONS_H
 #define GRADWATCH_ANALYZER_PROJECT_SUPPRESSIONS_H
 
-#include "analyzer/interp/analyze.h"
+#include "analyzer/c/analyze.h"
 
 /* Reads files as it needs them. */
 typedef struct gw_suppressions gw_suppressions;

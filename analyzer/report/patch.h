@@ -2,7 +2,7 @@
 #ifndef GRADWATCH_ANALYZER_REPORT_PATCH_H
 #define GRADWATCH_ANALYZER_REPORT_PATCH_H
 
-#include "analyzer/interp/analyze.h"
+#include "analyzer/c/analyze.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Seeded mutations of an IR image and of declarations of effects. The sanitizers watch over their readers. */
-#include "analyzer/ir/image.h"
+#include "analyzer/c/ir/image.h"
 #include "rules/effects/effects.h"
 
 #include <setjmp.h>

@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "analyzer/interp/values/arithmetic.h"
+#include "analyzer/values/arithmetic.h"
 
 enum { VARIABLES = 6, FORMULAS = 2000, ITERATIONS = 300 };
 

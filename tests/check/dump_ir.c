@@ -1,7 +1,7 @@
 /* Lists the IR of a C file: dump_ir FILE [CFLAG...] */
-#include "analyzer/frontend/flags.h"
-#include "analyzer/frontend/frontend.h"
-#include "analyzer/ir/image.h"
+#include "analyzer/c/frontend/flags.h"
+#include "analyzer/c/frontend/frontend.h"
+#include "analyzer/c/ir/image.h"
 
 #include <stdlib.h>
 

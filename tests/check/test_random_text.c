@@ -1,5 +1,5 @@
 /* Seeded random input for the parts that read or write text by hand. The sanitizers watch over the readers. */
-#include "analyzer/frontend/flags.h"
+#include "analyzer/c/frontend/flags.h"
 #include "analyzer/project/changes.h"
 #include "analyzer/project/paths.h"
 #include "analyzer/project/suppressions.h"

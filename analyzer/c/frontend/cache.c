@@ -1,0 +1,150 @@
+/* An entry is one file: a checksum of the key and the reply, then the reply. The key covers what is known before
+ * parsing, and the reply lists the rest (inputs.h). */
+#include "analyzer/c/frontend/cache.h"
+
+#include "analyzer/c/frontend/inputs.h"
+#include "analyzer/c/frontend/protocol.h"
+
+#include <glib/gstdio.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <utime.h>
+
+enum { MAX_FOLDER_BYTES = 256 << 20, TRIMMED_FOLDER_BYTES = 192 << 20, CHECKSUM_LENGTH = 32, PRIVATE_FOLDER = 0700 };
+
+struct gw_cache {
+    char *folder;
+    char *context; /* the parser's build, and the environment that it reads */
+    gw_input_checker *checker;
+    atomic_bool has_grown;
+};
+
+gw_cache *gw_cache_open(const char *parser) {
+    g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "gradwatch", "check", NULL);
+    if (g_mkdir_with_parents(folder, PRIVATE_FOLDER) != 0) {
+        return NULL;
+    }
+    g_autofree char *build = gw_input_observe(GW_INPUT_SOURCE, parser);
+    GString *context = g_string_new(build);
+    const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LD_LIBRARY_PATH"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *value = g_getenv(variables[i]);
+        g_string_append_printf(context, "\n%s", value ? value : "");
+    }
+    gw_cache *cache = g_new0(gw_cache, 1);
+    cache->folder = g_steal_pointer(&folder);
+    cache->context = g_string_free(context, FALSE);
+    cache->checker = gw_input_checker_new();
+    return cache;
+}
+
+static void checksum_text(GChecksum *checksum, const char *text) {
+    g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static char *finish_checksum(GChecksum *checksum, GBytes *last) {
+    g_checksum_update(checksum, g_bytes_get_data(last, NULL), (gssize)g_bytes_get_size(last));
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+char *gw_cache_key(const gw_cache *cache, const char *source, GBytes *request) {
+    g_autofree char *content = gw_input_observe(GW_INPUT_SOURCE, source);
+    g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
+    checksum_text(key, cache->context);
+    checksum_text(key, content);
+    return finish_checksum(key, request);
+}
+
+/* This guards against damage, not forgery, so the quickest of GLib's sums will do. */
+static char *entry_checksum(const char *key, GBytes *reply) {
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+    checksum_text(checksum, key);
+    return finish_checksum(checksum, reply);
+}
+
+GBytes *gw_cache_find(gw_cache *cache, const char *key) {
+    g_autofree char *path = g_build_filename(cache->folder, key, NULL);
+    g_autofree char *entry = NULL;
+    gsize size = 0;
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &entry, &size, NULL) ||
+        size <= CHECKSUM_LENGTH) {
+        return NULL;
+    }
+    g_autoptr(GBytes) message = g_bytes_new(entry + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
+    g_autofree char *checksum = entry_checksum(key, message);
+    if (memcmp(entry, checksum, CHECKSUM_LENGTH) != 0) {
+        return NULL;
+    }
+    g_auto(gw_reply) reply = gw_reply_decode(message);
+    if (g_bytes_get_size(reply.inputs) == 0 || !gw_inputs_hold(cache->checker, reply.inputs)) {
+        return NULL;
+    }
+    utime(path, NULL);
+    return g_steal_pointer(&message);
+}
+
+void gw_cache_store(gw_cache *cache, const char *key, GBytes *reply) {
+    g_autofree char *checksum = entry_checksum(key, reply);
+    g_autoptr(GString) entry = g_string_new(checksum);
+    g_string_append_len(entry, g_bytes_get_data(reply, NULL), (gssize)g_bytes_get_size(reply));
+    g_autofree char *path = g_build_filename(cache->folder, key, NULL);
+    /* Atomic, but with no wait for the disk: the checksum catches what a power cut leaves. */
+    GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;
+    if (g_file_set_contents_full(path, entry->str, (gssize)entry->len, flags, 0600, NULL)) {
+        cache->has_grown = true;
+    }
+}
+
+typedef struct {
+    char *path;
+    gint64 size;
+    gint64 used_at;
+} stored_entry;
+
+static void clear_stored_entry(gpointer entry) {
+    g_free(((stored_entry *)entry)->path);
+}
+
+static int oldest_first(gconstpointer a, gconstpointer b) {
+    const stored_entry *left = a;
+    const stored_entry *right = b;
+    return (left->used_at > right->used_at) - (left->used_at < right->used_at);
+}
+
+static void trim(const char *folder) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(stored_entry));
+    g_array_set_clear_func(entries, clear_stored_entry);
+    gint64 total = 0;
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        GStatBuf status;
+        if (g_lstat(path, &status) == 0) {
+            stored_entry entry = {g_steal_pointer(&path), status.st_size, status.st_mtime};
+            g_array_append_val(entries, entry);
+            total += entry.size;
+        }
+    }
+    if (total <= MAX_FOLDER_BYTES) {
+        return;
+    }
+    g_array_sort(entries, oldest_first);
+    for (guint i = 0; i < entries->len && total > TRIMMED_FOLDER_BYTES; i++) {
+        const stored_entry *entry = &g_array_index(entries, stored_entry, i);
+        g_unlink(entry->path);
+        total -= entry->size;
+    }
+}
+
+void gw_cache_close(gw_cache *cache) {
+    if (!cache) {
+        return;
+    }
+    if (cache->has_grown) {
+        trim(cache->folder);
+    }
+    gw_input_checker_free(cache->checker);
+    g_free(cache->context);
+    g_free(cache->folder);
+    g_free(cache);
+}

@@ -1,0 +1,20 @@
+/* The parser's replies, kept between runs in the user's cache folder. Every failure is a miss, never an error. */
+#ifndef GRADWATCH_ANALYZER_C_FRONTEND_CACHE_H
+#define GRADWATCH_ANALYZER_C_FRONTEND_CACHE_H
+
+#include <glib.h>
+
+typedef struct gw_cache gw_cache;
+
+/* `parser` is the helper program: another build of it sees other entries. NULL if there can be no cache. */
+gw_cache *gw_cache_open(const char *parser);
+/* Removes the least recently used entries if the folder has grown past its bound. Accepts NULL. */
+void gw_cache_close(gw_cache *cache);
+
+/* These may be called from several threads. */
+char *gw_cache_key(const gw_cache *cache, const char *source, GBytes *request);
+/* The reply, if the entry is whole and everything that it was made from is unchanged. */
+GBytes *gw_cache_find(gw_cache *cache, const char *key);
+void gw_cache_store(gw_cache *cache, const char *key, GBytes *reply);
+
+#endif

@@ -1,0 +1,122 @@
+/* Tensors and their autograd graph, without any numbers. Each fact holds on the paths of its guard. */
+#ifndef GRADWATCH_ANALYZER_TRAINING_GRAPH_H
+#define GRADWATCH_ANALYZER_TRAINING_GRAPH_H
+
+#include "analyzer/c/machine.h"
+
+typedef struct gw_sim_tensor gw_sim_tensor;
+
+typedef struct gw_sim_write {
+    gw_guard paths;
+    uint32_t serial;
+    gw_rule rule; /* that it breaks if it hits a saved tensor */
+    const gw_trail *trail;
+    const struct gw_sim_write *older;
+} gw_sim_write;
+
+/* What a tensor shares with its views: memory and version. */
+struct gw_sim_storage {
+    const gw_sim_write *writes;  /* newest first */
+    gw_guard lost;               /* where unseen code has had hold of its model */
+    const gw_sim_module *holder; /* of a parameter or a buffer */
+    const char *name;
+    gw_value wrapper; /* the DDP wrapper around its holder, or 0 */
+    gw_sim_tensor *gradient_of;
+
+    uint32_t judged_at; /* scratch for one backward: where a newer save already stands for this tensor */
+    gw_guard judged[GW_RULE_RUNNING_STATS_UPDATE + 1];
+};
+
+typedef struct {
+    gw_guard paths;
+    gw_sim_node *node;
+} gw_sim_edge;
+
+typedef struct {
+    gw_sim_storage *storage;
+    gw_guard paths, read; /* `read`: where backward uses the value, and not only the version */
+    uint32_t serial;
+} gw_sim_save;
+
+struct gw_sim_node {
+    uint32_t serial; /* edges lead to smaller ones */
+    uint32_t edge_count, save_count;
+    gw_sim_edge *edges;
+    gw_sim_save *saves;
+    gw_sim_tensor *leaf;
+    const char *what;
+    const gw_trail *trail, *forward;
+    gw_guard records; /* where it has any edge */
+    gw_guard holds;   /* where it has saved anything, so that a backward frees it */
+    gw_guard freed;
+    gw_guard cut;            /* where a fix that is being tried has taken it out of the graph */
+    const gw_trail *run_by;  /* the latest backward through it */
+    bool additive;           /* its output is a linear function of its inputs */
+    uint32_t newest_forward; /* the serial of the latest forward that its output's value comes from */
+
+    uint32_t mark; /* scratch for one backward */
+    gw_guard reached, leads;
+    const gw_trail *last_forward, *first_forward; /* that the gradient comes through */
+};
+
+struct gw_sim_tensor {
+    gw_sim_storage *storage;
+    gw_sim_node *node; /* NULL for a leaf that no op has used */
+    gw_guard requires_grad, alive;
+    gw_sim_tensor *base; /* of a view that shares its base's history */
+    uint32_t rewrites;   /* of the history; a view is out of date if its base has more */
+    uint32_t newest_forward;
+    bool strided, is_stand_in;
+
+    gw_guard has_gradient, unreduced;
+    gw_sim_tensor *gradient;
+    const gw_trail *backward, *last_forward, *first_forward; /* that left the gradient */
+};
+
+gw_sim_tensor *gw_sim_tensor_new(gw_machine *machine);
+/* Whether a value that is not a choice is known as a tensor. */
+bool gw_sim_is_tensor(gw_value value);
+/* The tensor that such a value stands for, or NULL. An unknown is a tensor that needs no gradient. */
+gw_sim_tensor *gw_sim_tensor_of(gw_machine *machine, gw_value value);
+/* The tensors that any value may be. */
+void gw_sim_tensors_of(gw_machine *machine, gw_value value, gw_alternatives *tensors);
+gw_guard gw_sim_requires_grad(gw_machine *machine, gw_value value);
+void gw_sim_set_requires_grad(gw_machine *machine, gw_sim_tensor *tensor, gw_guard paths, gw_guard on);
+gw_sim_node *gw_sim_history(gw_machine *machine, gw_sim_tensor *tensor);
+
+/* An op makes a node, gives it all its inputs, and ends with gw_sim_output or gw_sim_overwrite. */
+gw_sim_node *gw_sim_node_new(gw_machine *machine, const char *what);
+void gw_sim_add_edge(gw_machine *machine, gw_sim_node *node, gw_sim_node *input, gw_guard paths);
+/* The gradient flows to it on these paths. */
+void gw_sim_add_input(gw_machine *machine, gw_sim_node *node, gw_value input, gw_guard paths);
+void gw_sim_add_save(gw_machine *machine, gw_sim_node *node, gw_value tensor, gw_guard paths, gw_guard read);
+gw_value gw_sim_output(gw_machine *machine, gw_sim_node *node);
+void gw_sim_overwrite(gw_machine *machine, gw_sim_node *node, gw_value target);
+
+void gw_sim_write_storage(gw_machine *machine, gw_sim_storage *storage, gw_guard paths, gw_rule rule);
+void gw_sim_write_tensor(gw_machine *machine, gw_value tensor, gw_rule rule);
+
+typedef struct {
+    bool detach, strided, may_copy;
+} gw_view_kind;
+
+gw_value gw_sim_view(gw_machine *machine, gw_value tensor, gw_view_kind kind);
+gw_value gw_sim_clone(gw_machine *machine, gw_value tensor);
+/* Makes the unknown `result` of unseen code a tensor that is probably computed from these. */
+void gw_sim_guess_result(gw_machine *machine, gw_term *result, const gw_value *inputs, size_t count);
+/* The part of `paths` on which a fact about this tensor can be trusted. */
+gw_guard gw_sim_trusted(gw_machine *machine, const gw_sim_storage *storage, gw_guard paths);
+
+struct gw_backward_request {
+    GArray *roots;  /* of gw_sim_edge */
+    gw_value input; /* whose gradient alone is asked for; or 0 */
+    gw_guard retain, create;
+};
+
+void gw_sim_add_roots(gw_machine *machine, GArray *roots, gw_value loss);
+/* The nodes that the roots lead to, in the order in which a backward runs them, each with `reached` set. */
+GPtrArray *gw_sim_plan_backward(gw_machine *machine, const GArray *roots);
+/* Checks the saves, then leaves gradients and reduces them. Returns the input's gradient. */
+gw_value gw_sim_backward(gw_machine *machine, const gw_backward_request *request);
+
+#endif
