@@ -23,7 +23,7 @@ if(GRADWATCH_BUILD_RUNTIME)
     add_subdirectory(kernels)
 endif()
 add_subdirectory(runtime)
-add_subdirectory(runtime/pytorch)
+add_subdirectory(python)
 add_subdirectory(analyzer)
 add_subdirectory(cli)
 

@@ -25,7 +25,7 @@ def run_rank(job, rank):
     sys.path[0] = os.path.dirname(sys.argv[0])
     if job["recorder"]:
         sys.path.append(job["recorder"])
-        from gradwatch_torch import startup
+        from gradwatch import _startup as startup
 
         startup.watch_for_torch()
     runpy.run_path(sys.argv[0], run_name="__main__")

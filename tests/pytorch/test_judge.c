@@ -6,7 +6,7 @@
 
 #include <cmocka.h>
 
-#include "runtime/pytorch/shim/judge.h"
+#include "python/shim/judge.h"
 
 static json_t *write_by(gw_cause cause, bool bumped, json_t *changed, int line) {
     return json_pack("{si sb so s[si]}", "cause", cause, "bumped", bumped, "changed", changed, "site", "t.py", line);

@@ -55,7 +55,8 @@ def test_compiled_code_compiles_as_it_does_alone(train, is_exhaustive):
 def test_other_python_processes_are_left_alone(gradwatch, tmp_path):
     (tmp_path / "own").mkdir()
     (tmp_path / "own/sitecustomize.py").write_text("is_mine = True")
-    program = "import sys, sitecustomize; print(sitecustomize.is_mine, sorted(m for m in sys.modules if 'torch' in m))"
+    loaded = "sorted(m for m in sys.modules if m.startswith(('torch', 'gradwatch')))"
+    program = f"import sys, sitecustomize; print(sitecustomize.is_mine, {loaded})"
     path = os.pathsep.join(filter(None, [str(tmp_path / "own"), os.environ.get("PYTHONPATH")]))
     job = gradwatch("run", "--", sys.executable, "-c", program, env={"PYTHONPATH": path})
-    assert (job.returncode, job.stdout) == (0, "True ['gradwatch_torch', 'gradwatch_torch.startup']\n")
+    assert (job.returncode, job.stdout) == (0, "True ['gradwatch', 'gradwatch._startup']\n")

@@ -50,7 +50,7 @@ MODELS = {model.__name__: model for model in (small_ops, small_batch_norms, resn
 def attach_recorder(level, folder, build):
     os.environ.update(GRADWATCH_RECORD=level, GRADWATCH_DB=f"{folder}/gradwatch.db")
     sys.path.append(str(next(build.glob("lib*/gradwatch/python"))))
-    from gradwatch_torch import startup
+    from gradwatch import _startup as startup
 
     startup.watch_for_torch()
 

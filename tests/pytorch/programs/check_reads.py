@@ -4,7 +4,7 @@ import itertools
 
 import torch
 import torch.nn.functional as F
-from gradwatch_torch import reads, slots
+from gradwatch._saves import reads, slots
 
 V, M, B, IMAGES = (4,), (4, 4), (2, 4, 4), (2, 4, 4, 4)
 LABELS = torch.arange(4)

@@ -9,7 +9,7 @@ import torch
 torch.__version__ = "9.1.0"
 del torch.nn.parallel.DistributedDataParallel._sync_buffers
 sys.path.append(sys.argv.pop(1))
-from gradwatch_torch import startup  # noqa: E402
+from gradwatch import _startup as startup  # noqa: E402
 
 startup.watch_for_torch()
 runpy.run_path(str(Path(__file__).with_name("loop.py")))

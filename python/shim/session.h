@@ -1,0 +1,19 @@
+/* One process's settings and trace. */
+#ifndef GRADWATCH_PYTHON_SESSION_H
+#define GRADWATCH_PYTHON_SESSION_H
+
+#include <jansson.h>
+
+#include "db/recorder.h"
+#include "python/shim/shim.h"
+
+struct gw_torch_session {
+    gw_settings settings;
+    gw_db_error error;
+    gw_recorder *recorder;
+    gw_conflict_context context;
+    json_t *warned; /* a set: the rules and sites that have had their warning */
+    char *message;
+};
+
+#endif
