@@ -1,11 +1,14 @@
 include(headers.cmake)
+if(NOT TARGET gradwatch_judge)
+    add_subdirectory("${PROJECT_SOURCE_DIR}/rules/judge" "${PROJECT_BINARY_DIR}/rules/judge")
+endif()
 if(NOT GRADWATCH_BUILD_RUNTIME)
     return()
 endif()
 
 add_library(gradwatch_runtime_dependencies INTERFACE)
 target_link_libraries(gradwatch_runtime_dependencies INTERFACE
-                      gradwatch_db gradwatch_kernels gradwatch_rules gradwatch_support PkgConfig::JANSSON Threads::Threads m)
+                      gradwatch_db gradwatch_judge gradwatch_kernels gradwatch_support PkgConfig::JANSSON Threads::Threads m)
 include(distributed/mpi.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS

@@ -1,4 +1,4 @@
-/* Finds, judges and reports what is wrong with the saves that a backward needs: GW001 to GW004, and GW006. */
+/* Finds and reports what is wrong with the saves that a backward needs: GW001 to GW004, and GW006. */
 #ifndef GRADWATCH_RUNTIME_AUTOGRAD_CONFLICTS_H
 #define GRADWATCH_RUNTIME_AUTOGRAD_CONFLICTS_H
 

@@ -1,0 +1,1 @@
+gradwatch_c_test(judge SOURCES test_judge.c LIBRARIES gradwatch_judge)
