@@ -8,7 +8,7 @@
 
 #include "cli/cli.h"
 #include "cli/process.h"
-#include "db/answers/explanation.h"
+#include "db/answers/explained_run.h"
 #include "db/merge.h"
 #include "db/runs.h"
 #include "support/text.h"
@@ -62,12 +62,12 @@ static bool is_same_file(const char *a, const char *b) {
 }
 
 /* The page is made in memory first, so that a failure leaves an earlier report as it was. */
-static void write_report(const gw_explanation *explanation, gw_db *db, const char *path) {
+static void write_report(const gw_explained_run *explained, gw_db *db, const char *path) {
     char *page = NULL;
     size_t size;
     FILE *stream = open_memstream(&page, &size);
     if (stream) {
-        gw_explanation_print_html(stream, explanation, db);
+        gw_explained_run_print_html(stream, explained, db);
     }
     if (!stream || !gw_text_finish(stream, &page)) {
         gw_db_out_of_memory(db);
@@ -85,20 +85,20 @@ static void write_report(const gw_explanation *explanation, gw_db *db, const cha
 
 static int explain(const request *asked) {
     gw_db db;
-    gw_explanation explanation = {0};
+    gw_explained_run explained = {0};
     char run[GW_RUN_ID_SIZE];
     if (gw_db_open(&db, asked->db) && gw_runs_choose(&db, asked->run, run)) {
         check_unchecked_sources(&db, run);
-        gw_explanation_load(&explanation, &db, run);
+        gw_explained_run_load(&explained, &db, run);
     }
     if (!db.failure && asked->output) {
-        write_report(&explanation, &db, asked->output);
+        write_report(&explained, &db, asked->output);
     } else if (!db.failure && asked->format == TEXT) {
-        gw_explanation_print_text(stdout, &explanation);
-    } else if (!db.failure && !gw_explanation_print_json(stdout, &explanation) && !ferror(stdout)) {
+        gw_explained_run_print_text(stdout, &explained);
+    } else if (!db.failure && !gw_explained_run_print_json(stdout, &explained) && !ferror(stdout)) {
         gw_db_out_of_memory(&db);
     }
-    gw_explanation_free(&explanation);
+    gw_explained_run_free(&explained);
     return gw_cli_close_db(&db);
 }
 

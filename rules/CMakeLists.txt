@@ -16,7 +16,6 @@ target_link_libraries(gradwatch_rules PUBLIC gradwatch_support PRIVATE Threads::
 file(GLOB pages CONFIGURE_DEPENDS pages/*.md)
 foreach(page IN LISTS pages)
     cmake_path(GET page STEM code)
-    string(TOLOWER "${code}" code)
     gradwatch_embed(gradwatch_rules gw_page_${code} "${page}")
 endforeach()
 

@@ -1,39 +1,35 @@
 #include "rules/catalogue.h"
 
 #include <stddef.h>
-#include <strings.h>
+#include <string.h>
 
-extern const char gw_page_gw001[], gw_page_gw002[], gw_page_gw003[], gw_page_gw004[], gw_page_gw005[], gw_page_gw006[],
-    gw_page_gw007[];
+#include "support/array.h"
 
-typedef struct {
-    const char *code, *name, *page, *summary;
-} rule_entry;
+#define GW_RULE(id, code_name, ...) extern const char gw_page_##code_name[];
+#include "rules/records/rules.def"
+#undef GW_RULE
 
-static const rule_entry rules[GW_RULE_END] = {
-    {NULL, NULL, NULL, NULL},
-    {"GW001", "buffer-broadcast", gw_page_gw001,
-     "A DDP forward's broadcast overwrites a buffer that a pending backward saved."},
-    {"GW002", "step-before-backward", gw_page_gw002,
-     "An optimizer step overwrites a parameter that a pending backward saved."},
-    {"GW003", "inplace-write", gw_page_gw003, "An in-place write overwrites a tensor that a pending backward saved."},
-    {"GW004", "running-stats-update", gw_page_gw004,
-     "A train-mode forward changes statistics that an eval-mode backward will read."},
-    {"GW005", "unreduced-gradients", gw_page_gw005,
-     "A step applies gradients of a DDP model that were not all-reduced."},
-    {"GW006", "freed-graph", gw_page_gw006, "A backward runs through a graph that an earlier backward freed."},
-    {"GW007", "rank-divergent-collective", gw_page_gw007,
-     "Only some ranks reach a collective, so the job hangs or pairs the wrong calls."},
+static const gw_rule_record rules[GW_RULE_END] = {
+    {0},
+#define GW_RULE(id, code_name, ...) {.code = #code_name, .page = gw_page_##code_name, __VA_ARGS__},
+#include "rules/records/rules.def"
+#undef GW_RULE
 };
 
-static const char *const cause_names[GW_CAUSE_END] = {
-    [GW_CAUSE_DDP_BUFFER_BROADCAST] = "ddp_buffer_broadcast",
-    [GW_CAUSE_DDP_INITIAL_SYNC] = "ddp_initial_sync",
-    [GW_CAUSE_OPTIMIZER_STEP] = "optimizer_step",
-    [GW_CAUSE_INPLACE_OP] = "inplace_op",
-    [GW_CAUSE_RUNNING_STATS_UPDATE] = "running_stats_update",
-    [GW_CAUSE_LOAD_STATE] = "load_state",
-    [GW_CAUSE_UNTRACKED_WRITE] = "untracked_write",
+static const gw_cause_record causes[GW_CAUSE_END] = {
+    {NULL, GW_RULE_INPLACE_WRITE, "write", ""},
+#define GW_CAUSE(id, name, rule, mark, phrase) {name, GW_RULE_##rule, mark, phrase},
+#include "rules/records/causes.def"
+#undef GW_CAUSE
+};
+
+static const struct {
+    const char *name;
+    unsigned value;
+} facts[] = {
+#define GW_FACT(id, bit, name) {name, GW_FACT_##id},
+#include "rules/records/facts.def"
+#undef GW_FACT
 };
 
 static const char *const harm_names[GW_HARM_END] = {
@@ -42,28 +38,40 @@ static const char *const harm_names[GW_HARM_END] = {
     [GW_HARM_WRONG_GRADIENT] = "wrong_gradient",
 };
 
-static const rule_entry *entry(gw_rule rule) {
+const gw_rule_record *gw_rule_of(gw_rule rule) {
     return &rules[(unsigned)rule < GW_RULE_END ? rule : GW_RULE_NONE];
 }
 
+const gw_cause_record *gw_cause_of(gw_cause cause) {
+    return &causes[(unsigned)cause < GW_CAUSE_END ? cause : GW_CAUSE_NONE];
+}
+
 const char *gw_rule_code(gw_rule rule) {
-    return entry(rule)->code;
+    return gw_rule_of(rule)->code;
 }
 
 const char *gw_rule_name(gw_rule rule) {
-    return entry(rule)->name;
+    return gw_rule_of(rule)->name;
 }
 
 const char *gw_rule_summary(gw_rule rule) {
-    return entry(rule)->summary;
+    return gw_rule_of(rule)->summary;
 }
 
 const char *gw_rule_page(gw_rule rule) {
-    return entry(rule)->page;
+    return gw_rule_of(rule)->page;
+}
+
+bool gw_rule_is_overwrite(gw_rule rule) {
+    return gw_rule_of(rule)->is_overwrite;
 }
 
 const char *gw_cause_name(gw_cause cause) {
-    return (unsigned)cause < GW_CAUSE_END ? cause_names[cause] : NULL;
+    return gw_cause_of(cause)->name;
+}
+
+gw_rule gw_rule_of_cause(gw_cause cause) {
+    return gw_cause_of(cause)->rule;
 }
 
 const char *gw_harm_name(gw_harm harm) {
@@ -79,19 +87,30 @@ gw_rule gw_rule_find(const char *text) {
     return GW_RULE_NONE;
 }
 
-gw_rule gw_rule_of_cause(gw_cause cause) {
-    switch (cause) {
-    case GW_CAUSE_DDP_BUFFER_BROADCAST:
-        return GW_RULE_BUFFER_BROADCAST;
-    case GW_CAUSE_OPTIMIZER_STEP:
-        return GW_RULE_STEP_BEFORE_BACKWARD;
-    case GW_CAUSE_RUNNING_STATS_UPDATE:
-        return GW_RULE_RUNNING_STATS_UPDATE;
-    default:
-        return GW_RULE_INPLACE_WRITE;
+gw_cause gw_cause_find(const char *name) {
+    for (gw_cause cause = GW_CAUSE_NONE + 1; cause < GW_CAUSE_END; cause++) {
+        if (strcasecmp(name, causes[cause].name) == 0) {
+            return cause;
+        }
     }
+    return GW_CAUSE_NONE;
 }
 
-bool gw_rule_is_overwrite(gw_rule rule) {
-    return rule >= GW_RULE_BUFFER_BROADCAST && rule <= GW_RULE_RUNNING_STATS_UPDATE;
+unsigned gw_fact_find(const char *name) {
+    for (size_t i = 0; i < GW_COUNT_OF(facts); i++) {
+        if (strcasecmp(name, facts[i].name) == 0) {
+            return facts[i].value;
+        }
+    }
+    return 0;
+}
+
+gw_rule_set gw_rules_of_error(const char *text) {
+    gw_rule_set found = 0;
+    for (gw_rule rule = GW_RULE_NONE + 1; rule < GW_RULE_END; rule++) {
+        for (int i = 0; i < GW_RULE_ERRORS && rules[rule].errors[i]; i++) {
+            found |= strstr(text, rules[rule].errors[i]) ? GW_RULE_BIT(rule) : 0;
+        }
+    }
+    return found;
 }

@@ -1,42 +1,37 @@
-/* The rules, and the words that the analyzer, the runtimes and the database share for them. */
+/* The rules, causes, facts and harms that the analyzer, the runtimes and the database share. Their records are in
+ * rules/records/. Other code asks a record for a property, and does not list rules itself. */
 #ifndef GRADWATCH_RULES_CATALOGUE_H
 #define GRADWATCH_RULES_CATALOGUE_H
 
 #include <stdbool.h>
 
-/* The numbers of these three enums are stored in databases: add values, never renumber. */
 typedef enum {
-    GW_RULE_NONE = 0,
-    GW_RULE_BUFFER_BROADCAST = 1, /* GW001 */
-    GW_RULE_STEP_BEFORE_BACKWARD = 2,
-    GW_RULE_INPLACE_WRITE = 3,
-    GW_RULE_RUNNING_STATS_UPDATE = 4,
-    GW_RULE_UNREDUCED_GRADIENTS = 5,
-    GW_RULE_FREED_GRAPH = 6,
-    GW_RULE_RANK_DIVERGENT_COLLECTIVE = 7,
+    GW_RULE_NONE,
+#define GW_RULE(id, ...) GW_RULE_##id,
+#include "rules/records/rules.def"
+#undef GW_RULE
     GW_RULE_END
 } gw_rule;
 
+typedef unsigned gw_rule_set;
+#define GW_RULE_BIT(rule) (1U << (rule))
+
 typedef enum {
-    GW_CAUSE_NONE = 0, /* the writer was not seen */
-    GW_CAUSE_DDP_BUFFER_BROADCAST = 1,
-    GW_CAUSE_DDP_INITIAL_SYNC = 2,
-    GW_CAUSE_OPTIMIZER_STEP = 3,
-    GW_CAUSE_INPLACE_OP = 4,
-    GW_CAUSE_RUNNING_STATS_UPDATE = 5,
-    GW_CAUSE_LOAD_STATE = 6,
-    GW_CAUSE_UNTRACKED_WRITE = 7,
+    GW_CAUSE_NONE, /* the writer was not seen */
+#define GW_CAUSE(id, ...) GW_CAUSE_##id,
+#include "rules/records/causes.def"
+#undef GW_CAUSE
     GW_CAUSE_END
 } gw_cause;
 
-/* From least to worst, so the worst of several is their maximum. GW005 to GW007 have none. */
-typedef enum {
-    GW_HARM_NONE = 0,
-    GW_HARM_HARMLESS = 1,
-    GW_HARM_UNKNOWN = 2,
-    GW_HARM_WRONG_GRADIENT = 3,
-    GW_HARM_END
-} gw_harm;
+enum {
+#define GW_FACT(id, bit, name) GW_FACT_##id = 1 << (bit),
+#include "rules/records/facts.def"
+#undef GW_FACT
+};
+
+/* From least to worst, so the worst of several is their maximum. Databases store the numbers. */
+typedef enum { GW_HARM_NONE, GW_HARM_HARMLESS, GW_HARM_UNKNOWN, GW_HARM_WRONG_GRADIENT, GW_HARM_END } gw_harm;
 
 /* Whose terms a message uses. All zero is our own C runtime. */
 typedef struct {
@@ -44,18 +39,67 @@ typedef struct {
     int major, minor; /* PyTorch's version */
 } gw_framework;
 
-/* Each of these returns NULL for a NONE value. */
-const char *gw_rule_code(gw_rule rule);    /* "GW001" */
-const char *gw_rule_name(gw_rule rule);    /* "buffer-broadcast" */
-const char *gw_rule_summary(gw_rule rule); /* one sentence */
-const char *gw_rule_page(gw_rule rule);    /* Markdown */
-const char *gw_cause_name(gw_cause cause); /* "ddp_buffer_broadcast" */
-const char *gw_harm_name(gw_harm harm);    /* "wrong_gradient" */
+/* The places of a finding or a conflict. Whatever the rule, it is reported at GW_SITE_WRITE. */
+typedef enum { GW_SITE_SAVED, GW_SITE_FORWARD, GW_SITE_WRITE, GW_SITE_BACKWARD, GW_SITE_ROLES } gw_site_role;
 
-/* Takes a code or a name, in any case. GW_RULE_NONE if there is no such rule. */
-gw_rule gw_rule_find(const char *text);
-/* GW001 to GW004: the rule that a write with this cause breaks when it hits a saved tensor. */
-gw_rule gw_rule_of_cause(gw_cause cause);
+enum { GW_STORY_LINES = 3, GW_RULE_ERRORS = 3 };
+
+typedef struct {
+    const char *label; /* NULL for a line that the story lacks */
+    gw_site_role role;
+    const char *comment; /* NULL where it depends on the conflict */
+} gw_story_line;
+
+typedef struct {
+    const char *code, *name; /* "GW001", "buffer-broadcast" */
+    const char *summary;     /* one sentence */
+    const char *reported_at;
+    const char *page; /* Markdown */
+
+    bool is_overwrite;            /* a saved tensor was written: it has versions, a cause and a harm */
+    bool is_silent;               /* PyTorch raises nothing for it */
+    bool is_warning;              /* a job goes on after it, and `check` calls it a warning */
+    bool is_predicted;            /* `check` looks for it */
+    bool is_pytorch_only;         /* the C runtime cannot break it */
+    bool differs_by_rank;         /* ranks may report one conflict from different lines */
+    bool hides_behind_later_save; /* one more forward takes the place of the pair that was predicted */
+
+    const char *headline; /* with {model} and {tensor}; an overwrite's is made from its versions */
+    const char *unnamed_tensor;
+    const char *consequence;             /* where there is no harm to explain */
+    const char *mark;                    /* a word or two, for a timeline */
+    const char *errors[GW_RULE_ERRORS];  /* parts of the errors in which it may end */
+    gw_story_line story[GW_STORY_LINES]; /* in the order of events */
+} gw_rule_record;
+
+typedef struct {
+    const char *name; /* "ddp_buffer_broadcast" */
+    gw_rule rule;     /* that it breaks when it hits a saved tensor */
+    const char *mark; /* a word or two, for a timeline */
+    const char *phrase;
+} gw_cause_record;
+
+/* Never NULL. A NONE value, or one out of range, has a record with no name. */
+const gw_rule_record *gw_rule_of(gw_rule rule);
+const gw_cause_record *gw_cause_of(gw_cause cause);
+
+/* Shorthands for their fields. */
+const char *gw_rule_code(gw_rule rule);
+const char *gw_rule_name(gw_rule rule);
+const char *gw_rule_summary(gw_rule rule);
+const char *gw_rule_page(gw_rule rule);
 bool gw_rule_is_overwrite(gw_rule rule);
+const char *gw_cause_name(gw_cause cause);
+gw_rule gw_rule_of_cause(gw_cause cause);
+
+const char *gw_harm_name(gw_harm harm); /* "wrong_gradient"; NULL for none */
+
+/* By name, and a rule also by code, in any case. Each returns 0 if there is none. */
+gw_rule gw_rule_find(const char *text);
+gw_cause gw_cause_find(const char *name);
+unsigned gw_fact_find(const char *name);
+
+/* The rules that may end in this error of a job's. Empty for an error that has nothing to do with them. */
+gw_rule_set gw_rules_of_error(const char *text);
 
 #endif

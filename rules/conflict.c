@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "rules/account.h"
+#include "rules/explanation.h"
 #include "support/text.h"
 
 /* An error message has room for the best few; `gradwatch explain` has them all. */
@@ -14,11 +14,13 @@ static char *copy_of(const char *text) {
     return text ? strdup(text) : NULL;
 }
 
-static gw_account account_of(const gw_conflict *first, const gw_conflict_context *context) {
+static gw_explanation explanation_of(const gw_conflict *first, const gw_conflict_context *context) {
     gw_source_index index = {0};
-    gw_account account = {
-        .breach = {first->rule, first->cause, first->facts, first->facts, context->world_size, context->framework},
+    gw_explanation explanation = {
+        .known = {first->rule, first->cause, first->facts, first->facts, context->world_size, context->framework},
         .harm = first->harm,
+        .is_measured = first->is_measured,
+        .gradient_error = first->gradient_error,
         .model = copy_of(first->model),
         .tensor = copy_of(first->tensor),
         .shape = gw_shape_spelling(first->dims, first->ndim),
@@ -31,20 +33,22 @@ static gw_account account_of(const gw_conflict *first, const gw_conflict_context
                    gw_site_locate(&first->write, &index), gw_site_locate(&first->backward, &index)},
     };
     gw_source_index_free(&index);
-    return account;
+    return explanation;
 }
 
-/* Folds the other conflicts of the account's rule into it, and returns how many they are. */
-static size_t fold_alike(gw_account *account, const gw_conflict *conflicts, size_t count) {
+/* Folds the other conflicts of the explanation's rule into it, and returns how many they are. */
+static size_t fold_alike(gw_explanation *explanation, const gw_conflict *conflicts, size_t count) {
     size_t alike = 0;
     for (size_t i = 0; i < count; i++) {
-        if (conflicts[i].rule == account->breach.rule) {
+        if (conflicts[i].rule == explanation->known.rule) {
             alike++;
-            account->breach.any_facts |= conflicts[i].facts;
-            account->breach.all_facts &= conflicts[i].facts;
-            account->harm = conflicts[i].harm > account->harm ? conflicts[i].harm : account->harm;
+            gw_explanation_fold(explanation, &(gw_explanation){.known.any_facts = conflicts[i].facts,
+                                                               .known.all_facts = conflicts[i].facts,
+                                                               .harm = conflicts[i].harm,
+                                                               .is_measured = conflicts[i].is_measured,
+                                                               .gradient_error = conflicts[i].gradient_error});
         } else if (conflicts[i].rule == GW_RULE_RUNNING_STATS_UPDATE) {
-            account->breach.any_facts |= GW_FACT_STATISTICS_UPDATED;
+            explanation->known.any_facts |= GW_FACT_STATISTICS_UPDATED;
         }
     }
     return alike - 1;
@@ -73,8 +77,8 @@ static void print_pytorch_sentence(FILE *out, const gw_conflict *conflict) {
 }
 
 /* The working folder if the write lies under it, and otherwise the write's own, so that the lines stay short. */
-static char *folder_for(const gw_account *account) {
-    const char *file = account->places[GW_SITE_WRITE].file;
+static char *folder_for(const gw_explanation *explanation) {
+    const char *file = explanation->places[GW_SITE_WRITE].file;
     char *here = realpath(".", NULL);
     if (!file || file[0] != '/' || gw_path_under(file, here) != file) {
         return here;
@@ -83,11 +87,12 @@ static char *folder_for(const gw_account *account) {
     return strndup(file, (size_t)(strrchr(file, '/') - file));
 }
 
-static void print_account(FILE *out, const gw_conflict *conflicts, size_t count, const gw_conflict_context *context) {
-    gw_account account = account_of(conflicts, context);
-    size_t others = fold_alike(&account, conflicts, count);
-    char *folder = folder_for(&account);
-    gw_account_print_story(out, &account, folder);
+static void print_explanation(FILE *out, const gw_conflict *conflicts, size_t count,
+                              const gw_conflict_context *context) {
+    gw_explanation explanation = explanation_of(conflicts, context);
+    size_t others = fold_alike(&explanation, conflicts, count);
+    char *folder = folder_for(&explanation);
+    gw_explanation_print_story(out, &explanation, folder);
     free(folder);
 
     fprintf(out, "  step %" PRId64 ", rank %d", context->step, context->rank);
@@ -95,16 +100,16 @@ static void print_account(FILE *out, const gw_conflict *conflicts, size_t count,
         fprintf(out, "; %zu more tensor%s alike", others, others == 1 ? "" : "s");
     }
     fputs(".\n", out);
-    gw_account_print_consequence(out, &account);
+    gw_explanation_print_consequence(out, &explanation);
 
     int offered = 0;
     for (gw_remedy remedy = GW_REMEDY_NONE + 1; remedy < GW_REMEDY_END && offered < FIXES_IN_A_MESSAGE; remedy++) {
-        if (gw_remedy_fits(remedy, &account.breach)) {
-            gw_account_print_fix(out, remedy, context->framework, NULL);
+        if (gw_remedy_fits(remedy, &explanation.known)) {
+            gw_explanation_print_fix(out, remedy, context->framework, NULL);
             offered++;
         }
     }
-    gw_account_free(&account);
+    gw_explanation_free(&explanation);
 }
 
 static void print_pointer(FILE *out, gw_rule rule, const char *db) {
@@ -136,7 +141,7 @@ char *gw_conflict_message(const gw_conflict *conflicts, size_t count, const gw_c
     for (size_t i = 0; i < count; i++) {
         if (!told[conflicts[i].rule]) {
             told[conflicts[i].rule] = true;
-            print_account(out, conflicts + i, count - i, context);
+            print_explanation(out, conflicts + i, count - i, context);
         }
     }
     print_pointer(out, conflicts->rule, context->db);

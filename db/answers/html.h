@@ -7,6 +7,6 @@
 /* Like fprintf, but each %s is escaped, so no text can become markup. The other conversions are %d and %l (int64_t). */
 void gw_html(FILE *out, const char *markup, ...);
 
-void gw_html_timeline(FILE *out, const gw_timeline *timeline, const gw_account *account);
+void gw_html_timeline(FILE *out, const gw_timeline *timeline, const gw_explanation *explanation);
 
 #endif

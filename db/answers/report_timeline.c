@@ -3,33 +3,8 @@
 
 #include "db/answers/html.h"
 
-/* Short enough to stand under a mark. */
-static const char *short_cause(const char *cause) {
-    static const char *const words[GW_CAUSE_END] = {
-        [GW_CAUSE_DDP_BUFFER_BROADCAST] = "broadcast",  [GW_CAUSE_DDP_INITIAL_SYNC] = "initial sync",
-        [GW_CAUSE_OPTIMIZER_STEP] = "update",           [GW_CAUSE_INPLACE_OP] = "in place",
-        [GW_CAUSE_RUNNING_STATS_UPDATE] = "statistics", [GW_CAUSE_LOAD_STATE] = "load",
-        [GW_CAUSE_UNTRACKED_WRITE] = "raw write",
-    };
-    for (gw_cause known = GW_CAUSE_NONE + 1; known < GW_CAUSE_END; known++) {
-        if (strcmp(cause, gw_cause_name(known)) == 0) {
-            return words[known];
-        }
-    }
-    return "write";
-}
-
-static const char *conflict_title(gw_rule rule) {
-    switch (rule) {
-    case GW_RULE_UNREDUCED_GRADIENTS:
-        return "unreduced step";
-    case GW_RULE_FREED_GRAPH:
-        return "graph is freed";
-    case GW_RULE_RANK_DIVERGENT_COLLECTIVE:
-        return "ranks differ";
-    default:
-        return "needed";
-    }
+static const char *short_cause(const char *name) {
+    return gw_cause_of(gw_cause_find(name))->mark;
 }
 
 typedef struct {
@@ -45,7 +20,7 @@ static mark_look look_of(const gw_mark *mark, gw_rule rule) {
     case GW_MARK_SAVE:
         return (mark_look){"key saved", "saved", "for backward", true};
     case GW_MARK_CONFLICT:
-        return (mark_look){"key backward", conflict_title(rule), gw_rule_is_overwrite(rule) ? "backward" : "",
+        return (mark_look){"key backward", gw_rule_of(rule)->mark, gw_rule_is_overwrite(rule) ? "backward" : "",
                            gw_rule_is_overwrite(rule)};
     case GW_MARK_FORWARD:
         return (mark_look){"call", "", "forward", false};
@@ -78,14 +53,14 @@ static void print_mark(FILE *out, const gw_mark *mark, gw_rule rule, const char 
     gw_html(out, "</li>");
 }
 
-void gw_html_timeline(FILE *out, const gw_timeline *timeline, const gw_account *account) {
+void gw_html_timeline(FILE *out, const gw_timeline *timeline, const gw_explanation *explanation) {
     /* The line after a mark shows the state of the saved value. */
     const char *phase = "";
     gw_html(out, "<ol class='timeline'>");
     for (size_t i = 0; i < timeline->count; i++) {
         const gw_mark *mark = &timeline->marks[i];
         phase = mark->kind == GW_MARK_SAVE ? "held" : mark->is_culprit ? "stale" : phase;
-        print_mark(out, mark, account->breach.rule, phase, timeline->marks[timeline->count - 1].file);
+        print_mark(out, mark, explanation->known.rule, phase, timeline->marks[timeline->count - 1].file);
     }
     gw_html(out, "</ol>");
 }

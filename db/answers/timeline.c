@@ -97,8 +97,8 @@ static bool repeats_last_collective(const gw_timeline *timeline, const gw_mark *
            strcmp(last->name, mark->name) == 0;
 }
 
-static gw_mark save_mark(const gw_account *account, const first_conflict *conflict) {
-    const gw_place *place = gw_account_outermost_save(account);
+static gw_mark save_mark(const gw_explanation *explanation, const first_conflict *conflict) {
+    const gw_place *place = gw_explanation_outermost_save(explanation);
     return mark_at(GW_MARK_SAVE, conflict->expected_version, place->file, place->line);
 }
 
@@ -117,9 +117,10 @@ static gw_mark conflict_mark(gw_db *db, const gw_affected_rank *rank, const firs
     return mark;
 }
 
-void gw_timeline_load(gw_timeline *timeline, gw_db *db, const gw_affected_rank *rank, const gw_account *account) {
+void gw_timeline_load(gw_timeline *timeline, gw_db *db, const gw_affected_rank *rank,
+                      const gw_explanation *explanation) {
     first_conflict conflict = load_conflict(db, rank);
-    bool is_overwrite = gw_rule_is_overwrite(account->breach.rule);
+    bool is_overwrite = gw_rule_is_overwrite(explanation->known.rule);
     /* Where the position of the save is unknown, it is drawn just before the write. */
     int64_t saved_seq = conflict.saved_seq ? conflict.saved_seq : conflict.write_seq - 1;
     bool is_before_save = is_overwrite;
@@ -129,7 +130,7 @@ void gw_timeline_load(gw_timeline *timeline, gw_db *db, const gw_affected_rank *
     while (gw_db_next(db, row)) {
         gw_mark mark = mark_of_row(row, &conflict);
         if (is_before_save && mark.seq > saved_seq) {
-            add_mark(timeline, save_mark(account, &conflict), GW_TIMELINE_MARKS);
+            add_mark(timeline, save_mark(explanation, &conflict), GW_TIMELINE_MARKS);
             is_before_save = false;
         }
         /* Collectives say nothing about an overwrite that the writes themselves do not. */
@@ -143,7 +144,7 @@ void gw_timeline_load(gw_timeline *timeline, gw_db *db, const gw_affected_rank *
         add_mark(timeline, mark, GW_TIMELINE_MARKS);
     }
     if (is_before_save) {
-        add_mark(timeline, save_mark(account, &conflict), GW_TIMELINE_MARKS);
+        add_mark(timeline, save_mark(explanation, &conflict), GW_TIMELINE_MARKS);
     }
     gw_mark end = conflict_mark(db, rank, &conflict, is_overwrite);
     /* The conflict takes the place of the event of the call that met it. */

@@ -2,7 +2,7 @@
 #ifndef GRADWATCH_DB_ANSWERS_TIMELINE_H
 #define GRADWATCH_DB_ANSWERS_TIMELINE_H
 
-#include "db/answers/explanation.h"
+#include "db/answers/explained_run.h"
 
 enum { GW_TIMELINE_MARKS = 14, GW_HISTORY_ROWS = 12 };
 
@@ -34,7 +34,8 @@ typedef struct {
 } gw_timeline;
 
 /* Both are about the rank's first conflict. Their size is bounded, and their time depends only on the steps shown. */
-void gw_timeline_load(gw_timeline *timeline, gw_db *db, const gw_affected_rank *rank, const gw_account *account);
+void gw_timeline_load(gw_timeline *timeline, gw_db *db, const gw_affected_rank *rank,
+                      const gw_explanation *explanation);
 /* The tensor's latest writes before the conflict, oldest first. */
 void gw_history_load(gw_timeline *history, gw_db *db, const gw_affected_rank *rank);
 

@@ -8,7 +8,7 @@
 
 #include "db/format.h"
 #include "db/rank_folder.h"
-#include "rules/account.h"
+#include "rules/explanation.h"
 #include "support/command_line.h"
 
 /* Short: the recorder tries again, and only a merge's quick copy should ever be in the way. */

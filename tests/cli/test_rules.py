@@ -1,8 +1,11 @@
+import os
 import re
+import subprocess
 
 import pytest
 
-CODES = [f"GW00{number}" for number in range(1, 8)]
+CODES = [f"GW{number:03}" for number in range(1, 11)]
+PREDICTED_IN_C = CODES[:7]
 PRELUDE = """
 #include <gradwatch.h>
 static gw_module *network(void) {
@@ -33,13 +36,43 @@ def test_the_list_and_the_pages_agree(gradwatch):
         assert page == gradwatch("rules", name).stdout
 
 
+def test_the_tables_of_the_manual_come_from_the_records(build_dir, source_dir):
+    """GW_TEST_UPDATE=1 writes them anew."""
+    manual = source_dir / "docs" / "rules.md"
+    text = manual.read_text()
+    for table in subprocess.check_output([build_dir / "tests" / "cli" / "print_tables"], text=True).split("\n\n"):
+        old = re.search(re.escape(table.splitlines()[0]) + r"(\n\|.*)*", text)[0]
+        text = text.replace(old, table.strip())
+    if os.environ.get("GW_TEST_UPDATE"):
+        manual.write_text(text)
+    assert manual.read_text() == text, "docs/rules.md is stale: run this test with GW_TEST_UPDATE=1"
+
+
+@pytest.mark.parametrize(
+    ("files", "options", "shown"),
+    [
+        (["src/train.py"], [], {"python"}),
+        (["train.c", "model.c", "plot.py"], [], {"c"}),
+        (["train.c"], ["--language", "python"], {"python"}),
+        ([], [], {"python", "c"}),
+    ],
+)
+def test_a_page_is_in_the_users_language(files, options, shown, gradwatch, tmp_path):
+    (tmp_path / "src").mkdir()
+    for name in files:
+        (tmp_path / name).touch()
+    page = gradwatch("rules", *options, "GW001").stdout
+    assert set(re.findall(r"```(\w+)", page)) == shown
+    assert ("with model.no_sync():`" in page, "gw_ddp" in page) == ("python" in shown, "c" in shown)
+
+
 def test_an_unknown_rule_is_refused(gradwatch):
     result = gradwatch("rules", "GW999")
     assert result.returncode == 2
     assert "GW999" in result.stderr
 
 
-@pytest.mark.parametrize("code", CODES)
+@pytest.mark.parametrize("code", PREDICTED_IN_C)
 def test_the_example_on_each_page_breaks_its_rule_and_the_fix_does_not(code, gradwatch, tmp_path):
     example, fix = re.findall(r"```c\n(.*?)```", gradwatch("rules", code).stdout, re.DOTALL)
     prelude = PRELUDE.replace("MODEL", "network()" if code == "GW004" else "gw_ddp(network(), NULL)")

@@ -1,13 +1,13 @@
 #include <string.h>
 
-#include "rules/account.h"
+#include "rules/explanation.h"
 #include "tests/db/scratch.h"
 
 enum { STATISTIC = GW_FACT_BUFFER | GW_FACT_NORM_STATISTIC };
 
 static bool fits_broadcast(gw_remedy remedy, unsigned facts, int world_size) {
-    gw_remedy_case breach = {GW_RULE_BUFFER_BROADCAST, GW_CAUSE_DDP_BUFFER_BROADCAST, facts, facts, world_size, {0}};
-    return gw_remedy_fits(remedy, &breach);
+    gw_remedy_case known = {GW_RULE_BUFFER_BROADCAST, GW_CAUSE_DDP_BUFFER_BROADCAST, facts, facts, world_size, {0}};
+    return gw_remedy_fits(remedy, &known);
 }
 
 static void sync_batch_norm_needs_train_mode_statistics_and_several_ranks(void **state) {
@@ -38,11 +38,11 @@ static void other_buffers_are_cloned_and_only_frozen_models_unwrapped(void **sta
 
 static void only_wrapping_again_helps_a_parameter_that_was_unfrozen_later(void **state) {
     (void)state;
-    gw_remedy_case breach = {.rule = GW_RULE_UNREDUCED_GRADIENTS};
-    assert_false(gw_remedy_fits(GW_REMEDY_WRAP_AGAIN, &breach));
-    breach.any_facts = breach.all_facts = GW_FACT_FROZEN_WHEN_WRAPPED;
+    gw_remedy_case known = {.rule = GW_RULE_UNREDUCED_GRADIENTS};
+    assert_false(gw_remedy_fits(GW_REMEDY_WRAP_AGAIN, &known));
+    known.any_facts = known.all_facts = GW_FACT_FROZEN_WHEN_WRAPPED;
     for (gw_remedy remedy = GW_REMEDY_NONE + 1; remedy < GW_REMEDY_END; remedy++) {
-        assert_int_equal(gw_remedy_fits(remedy, &breach), remedy == GW_REMEDY_WRAP_AGAIN);
+        assert_int_equal(gw_remedy_fits(remedy, &known), remedy == GW_REMEDY_WRAP_AGAIN);
     }
 }
 
@@ -56,7 +56,7 @@ static void pytorch_gets_fixes_in_its_own_terms_for_its_version(void **state) {
         assert_int_equal(gw_remedy_find(gw_remedy_id(remedy)), remedy);
         assert_null(strcasestr(gw_remedy_action(remedy, recent), "gw_"));
     }
-    assert_false(gw_remedy_fits(GW_REMEDY_PROTECT, &(gw_remedy_case){.rule = GW_RULE_INPLACE_WRITE, .framework = old}));
+    assert_true(gw_remedy_fits(GW_REMEDY_PROTECT, &(gw_remedy_case){.rule = GW_RULE_INPLACE_WRITE, .framework = old}));
 }
 
 static void every_rule_has_a_fix_even_when_nothing_is_known(void **state) {

@@ -1,9 +1,9 @@
 /* What `explain` and `report` say about one run: data first, with the renderers at the end. */
-#ifndef GRADWATCH_DB_ANSWERS_EXPLANATION_H
-#define GRADWATCH_DB_ANSWERS_EXPLANATION_H
+#ifndef GRADWATCH_DB_ANSWERS_EXPLAINED_RUN_H
+#define GRADWATCH_DB_ANSWERS_EXPLAINED_RUN_H
 
 #include "db/connection.h"
-#include "rules/account.h"
+#include "rules/explanation.h"
 
 typedef enum { GW_CONFIRMED, GW_RUNTIME_ONLY, GW_NOT_OBSERVED, GW_NOT_RUN } gw_join_status;
 
@@ -21,7 +21,7 @@ typedef struct {
 
 /* All the ranks and tensors that break one rule between the same calls, or a finding that no conflict matches. */
 typedef struct {
-    gw_account account;
+    gw_explanation explanation;
     gw_join_status status;
     bool is_checked; /* the analyzer has seen the file of the write */
     int64_t finding;
@@ -31,7 +31,7 @@ typedef struct {
     size_t rank_count, rank_capacity;
     gw_offered_fix fixes[GW_REMEDY_END];
     size_t fix_count;
-} gw_diagnosis;
+} gw_explained_item;
 
 typedef struct {
     char *file;
@@ -43,25 +43,25 @@ typedef struct {
     char *command, *started_at, *device, *status;
     int world_size, recorded_ranks;
     gw_framework framework;
-    gw_diagnosis *diagnoses;
-    size_t diagnosis_count, diagnosis_capacity;
+    gw_explained_item *items;
+    size_t item_count, item_capacity;
     gw_changed_source *changed;
     size_t changed_count, changed_capacity;
     char *folder; /* paths are shown relative to this: the working folder, if it holds them all */
     bool folder_is_elsewhere;
-} gw_explanation;
+} gw_explained_run;
 
 /* `run` is "" for none. Free the explanation whatever the result. */
-bool gw_explanation_load(gw_explanation *explanation, gw_db *db, const char *run);
-void gw_explanation_free(gw_explanation *explanation);
+bool gw_explained_run_load(gw_explained_run *explained, gw_db *db, const char *run);
+void gw_explained_run_free(gw_explained_run *explained);
 
 /* The sources from which to check a C run that has no check yet. The list ends with NULL, and the caller frees it and
  * its strings. NULL if there are none. */
 char **gw_unchecked_sources(gw_db *db, const char *run);
 
-void gw_explanation_print_text(FILE *out, const gw_explanation *explanation);
-bool gw_explanation_print_json(FILE *out, const gw_explanation *explanation);
+void gw_explained_run_print_text(FILE *out, const gw_explained_run *explained);
+bool gw_explained_run_print_json(FILE *out, const gw_explained_run *explained);
 /* Reads the timelines from the database. */
-bool gw_explanation_print_html(FILE *out, const gw_explanation *explanation, gw_db *db);
+bool gw_explained_run_print_html(FILE *out, const gw_explained_run *explained, gw_db *db);
 
 #endif
