@@ -20,3 +20,4 @@ foreach(page IN LISTS pages)
 endforeach()
 
 add_subdirectory(effects)
+add_subdirectory(judge)
