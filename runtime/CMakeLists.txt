@@ -12,7 +12,7 @@ target_link_libraries(gradwatch_runtime_dependencies INTERFACE
 include(distributed/mpi.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS
-     autograd/*.c checkpoint/*.c core/*.c distributed/*.c nn/*.c ops/*.c optim/*.c tensor/*.c)
+     autograd/*.c checkpoint/*.c core/*.c distributed/*.c nn/*.c ops/*.c optim/*.c startup/*.c tensor/*.c)
 
 # Tests of private functions link these objects; everything else links the shared library.
 add_library(gradwatch_runtime OBJECT ${sources})

@@ -4,8 +4,8 @@
 #include "rules/judge/judge.h"
 #include "runtime/autograd/saved.h"
 #include "runtime/core/site.h"
-#include "runtime/core/trace.h"
 #include "runtime/tensor/compute.h"
+#include "runtime/tensor/identity.h"
 
 static gw_answer is_read(const gw_saved *saved, const gw_node *node, const bool *needed) {
     bool has_reader = saved->readers == GW_READ_BY_ALL;

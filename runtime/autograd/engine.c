@@ -7,9 +7,9 @@
 #include "runtime/autograd/conflicts.h"
 #include "runtime/autograd/leaf.h"
 #include "runtime/autograd/saved.h"
+#include "runtime/autograd/sum_to.h"
 #include "runtime/core/site.h"
 #include "runtime/core/trace.h"
-#include "runtime/ops/reduce.h"
 #include "runtime/tensor/compute.h"
 #include "support/array.h"
 

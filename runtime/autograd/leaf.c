@@ -26,7 +26,7 @@ static accumulator_state *own_accumulator(const gw_tensor *x) {
     return state && state->leaf == x ? state : NULL;
 }
 
-void gw_leaf_forget(gw_tensor *leaf) {
+static void leave_accumulator(gw_tensor *leaf) {
     accumulator_state *state = own_accumulator(leaf);
     if (state) {
         gw_graph_lock();
@@ -36,7 +36,7 @@ void gw_leaf_forget(gw_tensor *leaf) {
 }
 
 void gw_tensor_set_node(gw_tensor *x, gw_node *node) {
-    gw_leaf_forget(x);
+    leave_accumulator(x);
     gw_unref(x->node);
     x->node = node;
     x->requires_grad = node != NULL;
@@ -52,6 +52,7 @@ static bool give_accumulator(gw_tensor *x) {
     }
     /* It runs as soon as its gradient is complete, so that reduction overlaps with the rest of backward. */
     x->node->sequence = UINT64_MAX;
+    x->leave_graphs = leave_accumulator;
     gw_unref(x->base);
     x->base = NULL;
     x->viewed_without_grad = false;

@@ -23,6 +23,5 @@ bool gw_tensor_is_leaf(gw_tensor *x);
 /* For the engine. */
 bool gw_node_is_leaf(const gw_node *node);
 void gw_leaf_accumulate(gw_node *accumulator, gw_tensor *grad); /* may keep a private `grad` as it is */
-void gw_leaf_forget(gw_tensor *leaf);                           /* when the leaf dies before its graphs */
 
 #endif

@@ -1,7 +1,7 @@
 #include "runtime/autograd/view.h"
 
 #include "gradwatch/ops.h"
-#include "runtime/ops/reduce.h"
+#include "runtime/autograd/sum_to.h"
 #include "runtime/tensor/compute.h"
 
 /* Two layouts of one storage: an op's input and its output. */

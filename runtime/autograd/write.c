@@ -2,8 +2,8 @@
 
 #include "runtime/autograd/saved.h"
 #include "runtime/core/site.h"
-#include "runtime/core/trace.h"
 #include "runtime/tensor/compute.h"
+#include "runtime/tensor/identity.h"
 
 static atomic_uint_fast64_t latest_overwrite;
 static atomic_int_fast64_t copies;

@@ -1,13 +1,13 @@
 #include "runtime/core/process.h"
 
-#include <stdlib.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
-#include "runtime/core/trace.h"
-#include "runtime/distributed/group.h"
+#include "gradwatch/distributed.h"
 
 const gw_backend *gw_device;
 
+static gw_membership membership = {.world_size = 1, .local_size = 1};
 static pid_t running_in; /* the process that called gw_init, or 0 */
 static _Atomic uint64_t random_seed;
 static _Atomic uint64_t random_position;
@@ -16,12 +16,32 @@ bool gw_running(void) {
     return running_in || gw_fail(GW_ERR_STATE, "gradwatch is not running: call gw_init first");
 }
 
+pid_t gw_running_process(void) {
+    return running_in;
+}
+
+void gw_set_running(bool on) {
+    running_in = on ? getpid() : 0;
+}
+
+const gw_membership *gw_group(void) {
+    return &membership;
+}
+
+void gw_set_membership(const gw_membership *found) {
+    membership = *found;
+}
+
 int gw_rank(void) {
-    return gw_group()->rank;
+    return membership.rank;
 }
 
 int gw_world_size(void) {
-    return gw_group()->world_size;
+    return membership.world_size;
+}
+
+int gw_local_rank(void) {
+    return membership.local_rank;
 }
 
 void gw_seed(uint64_t seed) {
@@ -32,91 +52,4 @@ void gw_seed(uint64_t seed) {
 void gw_random_reserve(int64_t count, uint64_t *seed, uint64_t *offset) {
     *seed = random_seed;
     *offset = atomic_fetch_add_explicit(&random_position, (uint64_t)count, memory_order_relaxed);
-}
-
-/* The launcher kills every rank once one has failed, so the trace is completed before this rank leaves the group. */
-static void leave_job(int exit_status, const char *failure) {
-    gw_trace_close(exit_status != 0 || failure);
-    gw_group_leave(exit_status, failure);
-}
-
-/* Returns whether there was one. A program that saw a NULL and printed the message needs no second copy of it. */
-static bool settle_pending_failure(void) {
-    if (gw_failure_was_overlooked()) {
-        gw_warn("the program never checked this failure: %s", gw_last_error());
-    }
-    return gw_check() != GW_OK;
-}
-
-static void on_process_exit(int exit_status, void *unused) {
-    (void)unused;
-    if (running_in == getpid()) {
-        bool failed = settle_pending_failure() || exit_status != 0;
-        leave_job(exit_status, failed ? gw_unrecovered_failure() : NULL);
-        running_in = 0;
-    }
-}
-
-static bool read_settings(gw_settings *settings) {
-    gw_db_error error;
-    if (!gw_settings_read(settings, &error)) {
-        return gw_fail(GW_ERR_ARGUMENT, "%s", error.text);
-    }
-    if (!settings->run_id[0]) {
-        gw_run_id_new(settings->run_id);
-    }
-    return true;
-}
-
-static bool open_device_and_trace(const gw_settings *settings, const gw_backend **opened) {
-    const gw_membership *group = gw_group();
-    const char *device = settings->device ? settings->device : "cpu";
-    if (!gw_kernel_ok(gw_backend_open(device, group->local_rank, group->local_size, opened))) {
-        *opened = NULL;
-        return false;
-    }
-    gw_device = *opened;
-    return gw_trace_open(settings);
-}
-
-static bool join_job(void) {
-    if (!gw_group_join()) {
-        return false;
-    }
-    gw_settings settings;
-    const gw_backend *opened = NULL;
-    if (gw_group_agree(read_settings(&settings)) && gw_group_share(settings.run_id, sizeof settings.run_id) &&
-        gw_group_agree(open_device_and_trace(&settings, &opened)) && gw_group_attach(opened)) {
-        return true;
-    }
-    gw_trace_close(true);
-    gw_group_leave(0, NULL);
-    if (opened) {
-        opened->close();
-    }
-    return false;
-}
-
-gw_status gw_init(void) {
-    static bool watches_exit;
-    if (running_in) {
-        gw_fail(GW_ERR_STATE, "gradwatch is already running");
-    }
-    if (!gw_failed() && join_job()) {
-        running_in = getpid();
-        gw_note_recovery();
-        watches_exit = watches_exit || on_exit(on_process_exit, NULL) == 0;
-    }
-    return gw_check();
-}
-
-void gw_shutdown(void) {
-    if (running_in != getpid()) {
-        return;
-    }
-    gw_scope_end_all();
-    settle_pending_failure();
-    leave_job(0, gw_unrecovered_failure());
-    gw_device->close();
-    running_in = 0;
 }

@@ -2,6 +2,8 @@
 #ifndef GRADWATCH_RUNTIME_CORE_PROCESS_H
 #define GRADWATCH_RUNTIME_CORE_PROCESS_H
 
+#include <sys/types.h>
+
 #include "kernels/backend.h"
 #include "runtime/core/error.h"
 
@@ -13,6 +15,17 @@ extern const gw_backend *gw_device;
 
 /* Whether the process is between gw_init and gw_shutdown; fails if not. */
 bool gw_running(void);
+pid_t gw_running_process(void); /* the one that called gw_init, which a forked child is not; or 0 */
+void gw_set_running(bool on);
+
+typedef struct {
+    int rank, world_size;
+    int local_rank, local_size; /* among the ranks on this host */
+} gw_membership;
+
+/* Rank 0 of 1 before the first job, and unchanged by leaving. */
+const gw_membership *gw_group(void);
+void gw_set_membership(const gw_membership *found);
 
 /* Takes `count` positions of the process's random stream, for the back end's generator. */
 void gw_random_reserve(int64_t count, uint64_t *seed, uint64_t *offset);

@@ -1,8 +1,8 @@
 #include "runtime/core/trace.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/core/site.h"
 #include "support/array.h"
@@ -10,11 +10,9 @@
 static struct {
     gw_settings settings;
     gw_recorder *recorder;
-    uint32_t number; /* counts the traces that this process has opened, so that cached ids expire */
+    uint32_t number;
     atomic_int_fast64_t steps;
 } trace;
-
-static atomic_int_fast64_t latest_tensor_id;
 
 /* The rules and places that have had their one warning. */
 typedef struct {
@@ -64,7 +62,7 @@ gw_on_conflict gw_conflict_policy(void) {
 }
 
 /* A step or a broadcast makes many writes from one call, so remembering the last site saves most look-ups. */
-static gw_site_id current_site_id(void) {
+gw_site_id gw_trace_current_site(void) {
     static _Thread_local struct {
         gw_call_site site;
         gw_site_id id;
@@ -84,7 +82,7 @@ static gw_site_id current_site_id(void) {
 void gw_trace_event(gw_event_kind kind, const char *model, const char *name, int64_t size) {
     if (trace.recorder) {
         gw_label_id label = model || name ? gw_recorder_label(trace.recorder, model, name, NULL, -1) : 0;
-        gw_recorder_event(trace.recorder, kind, current_site_id(), label, size);
+        gw_recorder_event(trace.recorder, kind, gw_trace_current_site(), label, size);
     }
     if (kind == GW_EVENT_STEP) {
         trace.steps++;
@@ -92,44 +90,16 @@ void gw_trace_event(gw_event_kind kind, const char *model, const char *name, int
     }
 }
 
-int64_t gw_trace_id(gw_storage *storage) {
-    if (!storage->trace_id) {
-        storage->trace_id = ++latest_tensor_id;
-    }
-    return storage->trace_id;
-}
-
 int64_t gw_trace_position(void) {
     return trace.recorder ? gw_recorder_position(trace.recorder) : 0;
 }
 
-static void label(gw_storage *storage) {
-    storage->trace_label =
-        gw_recorder_label(trace.recorder, storage->model, storage->name, storage->shape.dims, storage->shape.ndim);
-    storage->label_trace = trace.number;
+gw_recorder *gw_trace_recorder(void) {
+    return trace.recorder;
 }
 
-void gw_trace_rename(gw_storage *storage) {
-    if (trace.recorder && storage->label_trace == trace.number) {
-        gw_label_id old = storage->trace_label;
-        label(storage);
-        gw_recorder_relabel(trace.recorder, gw_trace_id(storage), old, storage->trace_label);
-    }
-}
-
-int64_t gw_trace_write(gw_storage *storage, gw_cause cause, bool bumped) {
-    if (!trace.recorder) {
-        return 0;
-    }
-    if (storage->label_trace != trace.number) {
-        label(storage);
-    }
-    return gw_recorder_write(trace.recorder, &(gw_write_record){.tensor_id = gw_trace_id(storage),
-                                                                .version = storage->version,
-                                                                .label = storage->trace_label,
-                                                                .site = current_site_id(),
-                                                                .cause = cause,
-                                                                .bumped = bumped});
+uint32_t gw_trace_number(void) {
+    return trace.number;
 }
 
 static bool is_first_warning(const gw_conflict *conflict) {

@@ -3,7 +3,7 @@
 #define GRADWATCH_RUNTIME_CORE_TRACE_H
 
 #include "db/recorder.h"
-#include "runtime/tensor/tensor.h"
+#include "runtime/core/process.h"
 
 /* Records an event at the current site. `model` and `name` may be NULL. GW_EVENT_STEP ends a step. */
 void gw_trace_event(gw_event_kind kind, const char *model, const char *name, int64_t size);
@@ -19,13 +19,10 @@ static inline gw_site gw_site_of(gw_call_site site) {
     return (gw_site){site.file, site.function, site.line, site.earliest_line};
 }
 
-/* For gw_write and the saves, under the graph lock. gw_trace_write returns the write's place in the trace. */
-int64_t gw_trace_write(gw_storage *storage, gw_cause cause, bool bumped);
+gw_recorder *gw_trace_recorder(void); /* NULL with --no-trace */
+uint32_t gw_trace_number(void);       /* counts the traces that this process has opened, so that cached ids expire */
+gw_site_id gw_trace_current_site(void);
 int64_t gw_trace_position(void);
-int64_t gw_trace_id(gw_storage *storage);
-
-/* Gives the writes so far the new names, as when a layer that initialised its weights becomes part of a model. */
-void gw_trace_rename(gw_storage *storage);
 
 /* For gw_init and gw_shutdown. */
 bool gw_trace_open(const gw_settings *settings);

@@ -11,19 +11,10 @@
 #include "runtime/distributed/watchdog.h"
 
 static struct {
-    gw_membership membership;
     pid_t member; /* the process that is in a job of several ranks, or 0 */
     double timeout;
     const gw_device_collectives *device;
-} group = {.membership = {.world_size = 1, .local_size = 1}};
-
-const gw_membership *gw_group(void) {
-    return &group.membership;
-}
-
-int gw_local_rank(void) {
-    return gw_group()->local_rank;
-}
+} group;
 
 const gw_device_collectives *gw_group_device(void) {
     return group.device;
@@ -35,12 +26,13 @@ static void leave_before_finalize(void) {
 
 /* Leaves `member` 0 if MPI finds this process alone. */
 static bool connect_ranks(const gw_launcher *launcher) {
-    const char *error = gw_transport_open(&group.membership, leave_before_finalize);
+    gw_membership found = {0};
+    const char *error = gw_transport_open(&found, leave_before_finalize);
     if (error) {
         return gw_fail(GW_ERR_COLLECTIVE, "cannot start MPI: %s", error);
     }
-    const int found = group.membership.world_size;
-    if (found > 1) {
+    gw_set_membership(&found);
+    if (found.world_size > 1) {
         group.member = getpid();
         return true;
     }

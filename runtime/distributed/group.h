@@ -3,17 +3,10 @@
 #ifndef GRADWATCH_RUNTIME_DISTRIBUTED_GROUP_H
 #define GRADWATCH_RUNTIME_DISTRIBUTED_GROUP_H
 
-#include "kernels/backend.h"
-
-typedef struct {
-    int rank, world_size;
-    int local_rank, local_size; /* among the ranks on this host */
-} gw_membership;
+#include "runtime/core/process.h"
 
 /* Starts MPI only if a launcher started several ranks. May be called again after gw_group_leave. */
 bool gw_group_join(void);
-/* Rank 0 of 1 before the first job, and unchanged by leaving. */
-const gw_membership *gw_group(void);
 
 /* Gives every rank the bytes of rank 0, such as the run id. */
 bool gw_group_share(void *host, size_t bytes);

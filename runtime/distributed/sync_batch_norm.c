@@ -1,11 +1,18 @@
-#include "runtime/distributed/sync_batch_norm.h"
-
+/* Batch norm over the batches of all ranks, which may differ in size and may be empty.
+ *
+ * The forward gathers each rank's count, means and variances, and merges them: with 6 values of mean 1 on one rank and
+ * 2 of mean 5 on another, the mean is 6/8 * 1 + 2/8 * 5 = 2, and the variance is the same blend of each rank's variance
+ * plus its squared distance from 2. Backward needs two sums for each channel, which it all-reduces.
+ *
+ * The running statistics are updated without a bump, and are not saved for backward. */
 #include <inttypes.h>
 
+#include "gradwatch/nn.h"
 #include "gradwatch/ops.h"
 #include "runtime/autograd/node.h"
 #include "runtime/autograd/write.h"
 #include "runtime/distributed/collective.h"
+#include "runtime/nn/batch_norm.h"
 #include "runtime/tensor/compute.h"
 
 enum { INPUT, WEIGHT, BIAS };
@@ -178,8 +185,8 @@ static bool check_per_channel(const gw_tensor *values, const char *name, const g
                                                   gw_shape_text(&x->layout.shape).text, x->layout.shape.dims[1]));
 }
 
-gw_tensor *gw_sync_batch_norm(gw_tensor *x, gw_tensor *running_mean, gw_tensor *running_var, gw_tensor *weight,
-                              gw_tensor *bias, double momentum, double eps) {
+static gw_tensor *sync_batch_norm(gw_tensor *x, gw_tensor *running_mean, gw_tensor *running_var, gw_tensor *weight,
+                                  gw_tensor *bias, double momentum, double eps) {
     static const gw_op op = {.name = "sync_batch_norm",
                              .backward = sync_batch_norm_backward,
                              .save_count = SAVE_COUNT,
@@ -212,4 +219,12 @@ gw_tensor *gw_sync_batch_norm(gw_tensor *x, gw_tensor *running_mean, gw_tensor *
     gw_save(node, SAVED_MEAN, batch.mean, GW_READ_BY_ALL);
     gw_save(node, SAVED_INVSTD, invstd, GW_READ_BY_ALL);
     return gw_scope_end_keeping(scope, y);
+}
+
+gw_module *gw_convert_sync_batch_norm(gw_module *module) {
+    if (!gw_given(module, "module")) {
+        return NULL;
+    }
+    gw_share_batch_norms(module, sync_batch_norm);
+    return module;
 }

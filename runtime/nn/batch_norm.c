@@ -1,9 +1,10 @@
 /* Batch norm. It saves its running statistics in both modes, as PyTorch does, though only eval mode's backward reads
  * them: that is why a buffer broadcast between forward and backward is an error, and often a harmless one. */
+#include "runtime/nn/batch_norm.h"
+
 #include <math.h>
 
 #include "runtime/autograd/write.h"
-#include "runtime/distributed/sync_batch_norm.h"
 #include "runtime/nn/layer.h"
 #include "runtime/nn/standardize.h"
 #include "runtime/nn/tree.h"
@@ -190,7 +191,7 @@ gw_tensor *gw_batch_norm(gw_tensor *x, gw_tensor *running_mean, gw_tensor *runni
 typedef struct {
     int64_t features;
     double momentum, eps;
-    bool synchronized;
+    gw_shared_norm_fn *shared; /* NULL but in a SyncBatchNorm */
 } norm_layer;
 
 static gw_tensor *batch_norm_forward(gw_module *self, gw_tensor *x, void *state) {
@@ -206,8 +207,8 @@ static gw_tensor *batch_norm_forward(gw_module *self, gw_tensor *x, void *state)
         return NULL;
     }
     gw_tensor *y =
-        layer->synchronized && self->training && gw_world_size() > 1
-            ? gw_sync_batch_norm(x, mean, var, weight, bias, layer->momentum, layer->eps)
+        layer->shared && self->training && gw_world_size() > 1
+            ? layer->shared(x, mean, var, weight, bias, layer->momentum, layer->eps)
             : gw_batch_norm(x, mean, var, weight, bias, self->training || !mean, layer->momentum, layer->eps);
     gw_tensor *batches = y && self->training ? gw_own_buffer(self, "num_batches_tracked") : NULL;
     return !batches || gw_add_scalar_(batches, 1) ? y : NULL;
@@ -235,17 +236,13 @@ gw_module *gw_nn_batch_norm(int64_t features, const gw_batch_norm_options *optio
     return ok ? layer : NULL;
 }
 
-gw_module *gw_convert_sync_batch_norm(gw_module *module) {
-    if (!gw_given(module, "module")) {
-        return NULL;
-    }
+void gw_share_batch_norms(gw_module *module, gw_shared_norm_fn *shared) {
     norm_layer *layer = gw_module_state(module, &batch_norm_class);
     if (layer) {
-        layer->synchronized = true;
+        layer->shared = shared;
         module->type_name = "SyncBatchNorm";
     }
     for (size_t i = 0; i < gw_child_count(module); i++) {
-        gw_convert_sync_batch_norm(gw_child(module, i));
+        gw_share_batch_norms(gw_child(module, i), shared);
     }
-    return module;
 }

@@ -53,6 +53,17 @@ gw_tensor *gw_ge(gw_tensor *a, gw_tensor *b) {
     return compare(LESS_OR_EQUAL, a, b, true);
 }
 
+bool gw_equal(gw_tensor *a, gw_tensor *b) {
+    if (!gw_tensor_arg(a, "a") || !gw_tensor_arg(b, "b") || a->dtype != b->dtype ||
+        !gw_shape_equal(&a->layout.shape, &b->layout.shape)) {
+        return false;
+    }
+    gw_scope *scope = gw_scope_begin();
+    bool equal = gw_item(gw_sum(gw_ne(a, b))) == 0;
+    gw_scope_end(scope);
+    return equal;
+}
+
 static void where_backward(const gw_backward_call *call) {
     gw_tensor *mask = gw_detach(gw_saved_value(call, 0));
     gw_tensor *zero = gw_zeros(GW_SCALAR_SHAPE);

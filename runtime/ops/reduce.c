@@ -1,6 +1,4 @@
 /* Reductions. Each saves what PyTorch's saves. */
-#include "runtime/ops/reduce.h"
-
 #include <math.h>
 
 #include "gradwatch/ops.h"
@@ -119,23 +117,6 @@ gw_tensor *gw_mean_dims(gw_tensor *x, gw_shape dims, bool keepdim) {
 
 gw_tensor *gw_mean(gw_tensor *x) {
     return gw_mean_dims(x, GW_SCALAR_SHAPE, false);
-}
-
-gw_tensor *gw_sum_to(gw_tensor *x, const gw_shape *shape) {
-    if (!x || gw_shape_equal(&x->layout.shape, shape)) {
-        return x;
-    }
-    const gw_shape *full = &x->layout.shape;
-    if (!gw_shape_fits(shape, full)) {
-        return NULL;
-    }
-    unsigned dims = 0;
-    for (int d = 0, added = full->ndim - shape->ndim; d < full->ndim; d++) {
-        dims |= d < added || shape->dims[d - added] == 1 ? 1U << d : 0;
-    }
-    reduction plan = plan_reduction(full, dims, true);
-    plan.shape = *shape;
-    return sum_and_divide(&sum_op, x, &plan);
 }
 
 static gw_tensor *centered(gw_tensor *x, const reduction *plan) {

@@ -176,3 +176,24 @@ bool gw_indices_in_range(gw_tensor *dense_index, int64_t size) {
            gw_fail(GW_ERR_ARGUMENT, "index %" PRId64 " is out of range for a dimension of size %" PRId64,
                    lowest < 0 ? lowest : highest, size);
 }
+
+bool gw_download(gw_tensor *x, gw_dtype dtype, void *host) {
+    gw_scope *scope = gw_scope_begin();
+    gw_tensor *source = x;
+    if (x->dtype != dtype || !gw_layout_is_dense(&x->layout)) {
+        source = gw_tensor_new(&x->layout.shape, dtype);
+        source = gw_copy_into(source, x) ? source : NULL;
+    }
+    bool ok = source && GW_KERNEL(download, host, gw_data(source), gw_tensor_bytes(source));
+    gw_scope_end(scope);
+    return ok;
+}
+
+bool gw_upload(gw_tensor *x, const void *host) {
+    gw_scope *scope = gw_scope_begin();
+    gw_tensor *target = gw_layout_is_dense(&x->layout) ? x : gw_tensor_new(&x->layout.shape, x->dtype);
+    bool ok = target && GW_KERNEL(upload, gw_data(target), host, gw_tensor_bytes(x)) &&
+              (target == x || gw_copy_into(x, target));
+    gw_scope_end(scope);
+    return ok;
+}

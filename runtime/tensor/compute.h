@@ -23,6 +23,10 @@ bool gw_fill_into(gw_tensor *out, double value);
 
 gw_tensor *gw_reversed(const gw_tensor *x, int dim);
 
+/* All elements, in row-major order. A download converts them to `dtype`, and waits for the device. */
+bool gw_download(gw_tensor *x, gw_dtype dtype, void *host);
+bool gw_upload(gw_tensor *x, const void *host);
+
 /* For tensors of one shape and type. Waits for the device. */
 bool gw_same_bytes(gw_tensor *a, gw_tensor *b, bool *same);
 

@@ -4,8 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/autograd/leaf.h"
-#include "runtime/core/trace.h"
+#include "runtime/tensor/identity.h"
 
 static void destroy_storage(gw_object *object) {
     gw_storage *storage = (gw_storage *)object;
@@ -37,7 +36,9 @@ static gw_storage *new_storage(const gw_shape *shape, gw_dtype dtype) {
 
 static void destroy_tensor(gw_object *object) {
     gw_tensor *x = (gw_tensor *)object;
-    gw_leaf_forget(x);
+    if (x->leave_graphs) {
+        x->leave_graphs(x);
+    }
     if (x->storage->mapped == x) {
         gw_warn("a tensor was freed before gw_tensor_unmap, so what was written to its mapping is dropped");
         gw_storage_end_mapping(x->storage);

@@ -48,7 +48,8 @@ struct gw_tensor {
     gw_node *node;    /* the op that made it, or a leaf's accumulator */
     uint64_t history; /* counts in-place changes of `node`; a view holds the count of its base that it last saw */
     gw_tensor *base;  /* what it is a view of; never a view itself */
-    bool viewed_without_grad; /* autograd cannot follow a write through this view */
+    bool viewed_without_grad;              /* autograd cannot follow a write through this view */
+    void (*leave_graphs)(gw_tensor *leaf); /* tells the graphs that outlive a leaf that it has died; may be NULL */
 
     bool is_parameter;   /* a module has taken this very tensor as one, and not just its storage */
     gw_tensor *grad;     /* of a leaf: dense and of its shape, or NULL */
