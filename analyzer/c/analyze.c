@@ -11,7 +11,7 @@ typedef struct {
     GHashTable *reported; /* the keys of findings */
 } session;
 
-static void report_breach(session *s, gw_fixer *fixer, const gw_breach *breach) {
+static void report_breach(session *s, gw_fixer *fixer, const gw_sim_finding *breach) {
     const gw_machine *machine = fixer->baseline;
     gw_finding finding = gw_describe_breach(&s->reporter, machine, breach);
     if (s->options->wanted && !s->options->wanted(&finding, s->options->user)) {
@@ -21,15 +21,15 @@ static void report_breach(session *s, gw_fixer *fixer, const gw_breach *breach) 
         const char *doubt = gw_reporter_text(
             &s->reporter, "%s cannot be ruled out without the code that the analysis did not see: it may be that %s",
             finding.rule, finding.message);
-        gw_add_note(&s->reporter, machine, (gw_remark){GW_NOTE_LOST_TRACK, breach->write, doubt});
+        gw_add_note(&s->reporter, machine, (gw_sim_note){GW_NOTE_LOST_TRACK, breach->write, doubt});
         return;
     }
     if (!g_hash_table_add(s->reported, (gpointer)gw_finding_key(&s->reporter, &finding))) {
         return;
     }
-    if (!machine->stopped && !gw_find_fixes(fixer, breach, &finding)) {
+    if (!machine->sim.stopped && !gw_find_fixes(fixer, breach, &finding)) {
         const char *message = "not every fix for this finding was tried; check again when the earlier ones are fixed";
-        gw_add_note(&s->reporter, machine, (gw_remark){GW_NOTE_LOST_TRACK, breach->write, message});
+        gw_add_note(&s->reporter, machine, (gw_sim_note){GW_NOTE_LOST_TRACK, breach->write, message});
     }
     g_array_append_val(s->reporter.analysis->findings, finding);
 }
@@ -38,14 +38,14 @@ static void analyze_entry(session *s, gw_symbol *entry) {
     gw_machine *machine = gw_machine_run(&s->linker, entry, NULL);
     gw_fixer fixer;
     gw_fixer_init(&fixer, &s->reporter, machine);
-    for (guint i = 0; i < machine->breaches->len; i++) {
-        const gw_breach *breach = machine->breaches->pdata[i];
+    for (guint i = 0; i < machine->sim.findings->len; i++) {
+        const gw_sim_finding *breach = machine->sim.findings->pdata[i];
         if (!breach->masked) {
             report_breach(s, &fixer, breach);
         }
     }
-    for (guint i = 0; i < machine->remarks->len; i++) {
-        gw_add_note(&s->reporter, machine, g_array_index(machine->remarks, gw_remark, i));
+    for (guint i = 0; i < machine->sim.notes->len; i++) {
+        gw_add_note(&s->reporter, machine, g_array_index(machine->sim.notes, gw_sim_note, i));
     }
     gw_fixer_clear(&fixer);
     gw_machine_free(machine);

@@ -3,16 +3,11 @@
 #define GRADWATCH_ANALYZER_C_ANALYZE_H
 
 #include "analyzer/c/ir/ir.h"
+#include "analyzer/training/sim.h"
 #include "rules/effects/effects.h"
 
 #include <glib.h>
 #include <stdbool.h>
-
-/* Lines and columns are as in gw_ir_range. `file` is absolute, or NULL for no place. */
-typedef struct {
-    const char *file;
-    unsigned first_line, first_column, last_line, end_column;
-} gw_source_span;
 
 typedef struct {
     gw_source_span span;
@@ -57,11 +52,6 @@ typedef struct {
     const gw_checked_fix *fixes; /* best first */
     size_t fix_count;
 } gw_finding;
-
-typedef enum {
-    GW_NOTE_LOST_TRACK, /* of a model, or of what a call does to it; does not change the exit status */
-    GW_NOTE_LIMIT,      /* a stated limit stopped the analysis, so `span.file` counts as not analysed */
-} gw_note_kind;
 
 typedef struct {
     gw_note_kind kind;

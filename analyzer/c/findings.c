@@ -82,8 +82,13 @@ const void *gw_reporter_keep(gw_reporter *reporter, GArray *array) {
 }
 
 gw_source_span gw_reporter_span(gw_reporter *reporter, const gw_ir_unit *unit, const gw_ir_range *range) {
-    return (gw_source_span){gw_reporter_text(reporter, "%s", unit->strings + range->file), range->first_line,
-                            range->first_column, range->last_line, range->end_column};
+    return (gw_source_span){gw_reporter_text(reporter, "%s", unit->strings + range->file),
+                            range->first_line,
+                            range->first_column,
+                            range->last_line,
+                            range->end_column,
+                            range->begin,
+                            range->end};
 }
 
 const char *gw_reporter_source(gw_reporter *reporter, const char *path, size_t *size) {
@@ -100,7 +105,8 @@ const char *gw_reporter_source(gw_reporter *reporter, const char *path, size_t *
 }
 
 static gw_source_span span_of(gw_reporter *reporter, const gw_trail *trail) {
-    return gw_reporter_span(reporter, trail->caller->unit, gw_trail_range(trail));
+    return gw_reporter_span(reporter, gw_c_site_of(trail->site)->caller->unit,
+                            &gw_c_site_of(trail->site)->caller->unit->ranges[gw_c_site_of(trail->site)->form->range]);
 }
 
 static gw_finding_site site_of(gw_reporter *reporter, const gw_trail *trail, const char *detail) {
@@ -109,7 +115,7 @@ static gw_finding_site site_of(gw_reporter *reporter, const gw_trail *trail, con
     }
     g_autoptr(GArray) path = g_array_new(FALSE, FALSE, sizeof(gw_path_step));
     for (const gw_trail *call = trail; call; call = call->outer) {
-        gw_path_step step = {span_of(reporter, call), gw_reporter_text(reporter, "%s", call->caller->name),
+        gw_path_step step = {span_of(reporter, call), gw_reporter_text(reporter, "%s", call->caller),
                              gw_reporter_text(reporter, "%s", call->callee)};
         g_array_prepend_val(path, step);
     }
@@ -122,7 +128,7 @@ static const char *subject_of(gw_reporter *reporter, const gw_finding *finding, 
     return more ? gw_reporter_text(reporter, "%s and %u more tensor%s", first, more, more > 1 ? "s" : "") : first;
 }
 
-static const char *message_of(gw_reporter *reporter, const gw_breach *breach, const gw_finding *finding) {
+static const char *message_of(gw_reporter *reporter, const gw_sim_finding *breach, const gw_finding *finding) {
     switch (breach->rule) {
     case GW_RULE_BUFFER_BROADCAST:
         return gw_reporter_text(
@@ -155,7 +161,7 @@ static const char *backward_detail(gw_rule rule) {
     return rule == GW_RULE_FREED_GRAPH ? "this backward frees the graph" : "needed by this backward";
 }
 
-gw_finding gw_describe_breach(gw_reporter *reporter, const gw_machine *machine, const gw_breach *breach) {
+gw_finding gw_describe_breach(gw_reporter *reporter, const gw_machine *machine, const gw_sim_finding *breach) {
     bool is_overwrite = gw_rule_is_overwrite(breach->rule);
     const char *saved_by =
         breach->saved ? breach->what + (g_str_has_prefix(breach->what, "gw_") ? strlen("gw_") : 0) : "";
@@ -185,12 +191,12 @@ const char *gw_finding_key(gw_reporter *reporter, const gw_finding *finding) {
 static gw_source_span entry_span(gw_reporter *reporter, const gw_symbol *entry) {
     uint32_t range = entry->unit->functions[entry->form->function].range;
     if (range == GW_IR_NONE) {
-        return (gw_source_span){gw_reporter_text(reporter, "%s", entry->unit->path), 1, 1, 1, 1};
+        return (gw_source_span){gw_reporter_text(reporter, "%s", entry->unit->path), 1, 1, 1, 1, 0, 0};
     }
     return gw_reporter_span(reporter, entry->unit, &entry->unit->ranges[range]);
 }
 
-void gw_add_note(gw_reporter *reporter, const gw_machine *machine, gw_remark remark) {
+void gw_add_note(gw_reporter *reporter, const gw_machine *machine, gw_sim_note remark) {
     gw_analysis_note note = {remark.kind,
                              remark.trail ? span_of(reporter, remark.trail) : entry_span(reporter, machine->entry),
                              gw_reporter_text(reporter, "%s", remark.message)};

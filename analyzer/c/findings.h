@@ -22,9 +22,9 @@ gw_source_span gw_reporter_span(gw_reporter *reporter, const gw_ir_unit *unit, c
 const char *gw_reporter_source(gw_reporter *reporter, const char *path, size_t *size);
 
 /* Without fixes. */
-gw_finding gw_describe_breach(gw_reporter *reporter, const gw_machine *machine, const gw_breach *breach);
+gw_finding gw_describe_breach(gw_reporter *reporter, const gw_machine *machine, const gw_sim_finding *breach);
 /* Equal for findings that are reported once. Lives as long as the analysis. */
 const char *gw_finding_key(gw_reporter *reporter, const gw_finding *finding);
-void gw_add_note(gw_reporter *reporter, const gw_machine *machine, gw_remark remark);
+void gw_add_note(gw_reporter *reporter, const gw_machine *machine, gw_sim_note remark);
 
 #endif

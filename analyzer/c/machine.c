@@ -5,49 +5,42 @@
 #include "analyzer/training/collective.h"
 #include "analyzer/training/module.h"
 
-/* Each way of getting to the write is kept apart, since a comment may silence only one of them. */
-static gboolean is_same_breach(gconstpointer a, gconstpointer b) {
-    const gw_trail *left = ((const gw_breach *)a)->write;
-    const gw_trail *right = ((const gw_breach *)b)->write;
-    while (left && right && left->call == right->call) {
-        left = left->outer;
-        right = right->outer;
-    }
-    return left == right && gw_breach_equal(a, b);
+static const char *why_unseen(gw_sim *sim, const gw_trail *call) {
+    (void)sim;
+    return gw_why_absent(call->function);
+}
+
+static const gw_sim_host host = {.forward = gw_run_module, .why_unseen = why_unseen};
+
+static gw_source_span entry_span(const gw_symbol *entry) {
+    gw_source_span span = gw_span_of_range(entry->unit, entry->unit->functions[entry->form->function].range);
+    return span.file ? span : (gw_source_span){entry->unit->path, 1, 1, 1, 1, 0, 0};
 }
 
 static gw_machine *new_machine(gw_linker *linker, gw_symbol *entry, const gw_interceptor *interceptor) {
     gw_machine *machine = g_new(gw_machine, 1);
-    *machine = (gw_machine){
-        .linker = linker,
-        .entry = entry,
-        .interceptor = interceptor,
-        .grad_enabled = GW_ALWAYS,
-        .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        .breaches = g_ptr_array_new(),
-        .remarks = g_array_new(FALSE, FALSE, sizeof(gw_remark)),
-        .breach_index = g_hash_table_new(gw_breach_hash, is_same_breach),
-        .remarked = g_hash_table_new(NULL, NULL),
-    };
-    gw_space_init(&machine->space);
-    machine->guess = gw_guard_variable(&machine->space.guards);
-    gw_ranks_begin(machine);
+    *machine = (gw_machine){.linker = linker, .entry = entry, .interceptor = interceptor};
+    gw_sim_init(&machine->sim, (gw_sim_setup){.host = &host,
+                                              .entry = entry->name,
+                                              .entry_span = entry_span(entry),
+                                              .torch = {GW_TORCH_OLDEST, GW_TORCH_OLDEST},
+                                              .alone = interceptor && interceptor->alone});
     linker->run++;
     return machine;
 }
 
-/* Silence must not pass for a verdict where the analysis lost every path on the way. */
+/* Silence must not pass for an all-clear where the analysis lost every path on the way. */
 static void note_unreached_training(gw_machine *machine) {
-    if (!machine->ran_backward && machine->breaches->len == 0 &&
+    if (!machine->sim.ran_backward && machine->sim.findings->len == 0 &&
         gw_symbol_names_backward(machine->linker, machine->entry)) {
-        gw_machine_note(machine, NULL,
+        gw_sim_add_note(&machine->sim, NULL,
                         "every path that the analysis followed fails before its first backward, so "
                         "this program's training is not checked");
     }
 }
 
 static void run_entry(gw_machine *machine) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     gw_invocation call = {.callee = machine->entry};
     gw_value status = gw_call_defined(machine, &call);
     /* A failing status ends the job for all ranks. A library's result need not be a status, unless the ranks differ. */
@@ -55,14 +48,14 @@ static void run_entry(gw_machine *machine) {
     bool is_main = machine->linker->program->main.unit != GW_IR_NONE;
     bool always_fails = is_main && fails == space->path;
     bool is_status = is_main && !always_fails;
-    gw_machine_abandon(machine, is_status ? fails : gw_rank_divergence(machine, fails));
+    gw_sim_abandon(&machine->sim, is_status ? fails : gw_rank_divergence(&machine->sim, fails));
     if (gw_machine_may_go_on(machine)) {
-        gw_check_collectives(machine);
+        gw_check_collectives(&machine->sim);
     }
     /* A path that succeeds without touching a model, as after --help, does not count. */
-    bool training_fails = is_main && machine->abandoned != GW_NEVER &&
-                          gw_without(&space->guards, machine->began_training, machine->abandoned) == GW_NEVER;
-    if ((always_fails || training_fails) && !machine->stopped) {
+    bool training_fails = is_main && machine->sim.abandoned != GW_NEVER &&
+                          gw_without(&space->guards, machine->began_training, machine->sim.abandoned) == GW_NEVER;
+    if ((always_fails || training_fails) && !machine->sim.stopped) {
         note_unreached_training(machine);
     }
 }
@@ -81,67 +74,46 @@ gw_machine *gw_machine_run(gw_linker *linker, gw_symbol *entry, const gw_interce
 }
 
 void gw_machine_free(gw_machine *machine) {
-    g_array_unref(machine->collectives);
-    g_clear_pointer(&machine->listing.parts, g_array_unref);
-    g_ptr_array_unref(machine->arrays);
-    g_ptr_array_unref(machine->breaches);
-    g_array_unref(machine->remarks);
-    g_hash_table_unref(machine->breach_index);
-    g_hash_table_unref(machine->remarked);
-    gw_space_clear(&machine->space);
+    gw_sim_clear(&machine->sim);
     g_free(machine);
-}
-
-static const char *passed_limit(const gw_machine *machine) {
-    if (gw_total_cost(&machine->space) > GW_MAX_COST) {
-        return "the program takes more than 200 million steps to follow";
-    }
-    if (machine->space.arena.total > GW_MAX_MEMORY) {
-        return "the program takes more than 1 GiB of memory to follow";
-    }
-    if (machine->space.guards.exhausted) {
-        return "the program's conditions combine in more than 4 million ways";
-    }
-    return machine->depth > GW_MAX_DEPTH ? "calls and loops nest more than 20,000 deep" : NULL;
 }
 
 bool gw_machine_may_go_on(gw_machine *machine) {
     if (machine->detours.innermost || machine->detours.costliest) {
         gw_detours_review(machine);
     }
-    const char *limit = machine->stopped ? NULL : passed_limit(machine);
-    if (limit) {
-        gw_remark remark = {GW_NOTE_LIMIT, NULL, limit};
-        g_array_append_val(machine->remarks, remark);
-        machine->stopped = true;
-    }
-    if (machine->stopped) {
-        machine->space.path = GW_NEVER;
-    }
-    return !machine->stopped;
+    return gw_sim_may_go_on(&machine->sim);
 }
 
-void gw_machine_abandon(gw_machine *machine, gw_guard paths) {
-    gw_guards *guards = &machine->space.guards;
-    machine->abandoned = gw_or(guards, machine->abandoned, paths);
-    machine->space.path = gw_without(guards, machine->space.path, paths);
-}
-
-void gw_machine_note(gw_machine *machine, const gw_trail *trail, const char *format, ...) {
-    if (!g_hash_table_add(machine->remarked, trail ? (gpointer)trail->call : NULL)) {
-        return;
+gw_source_span gw_span_of_range(const gw_ir_unit *unit, uint32_t range) {
+    if (range == GW_IR_NONE) {
+        return (gw_source_span){0};
     }
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-
-    gw_remark remark = {GW_NOTE_LOST_TRACK, trail, gw_arena_copy_text(&machine->space.arena, message)};
-    g_array_append_val(machine->remarks, remark);
+    const gw_ir_range *at = &unit->ranges[range];
+    return (gw_source_span){unit->strings + at->file, at->first_line, at->first_column, at->last_line,
+                            at->end_column,           at->begin,      at->end};
 }
 
-const gw_ir_range *gw_trail_range(const gw_trail *trail) {
-    return &trail->caller->unit->ranges[trail->call->range];
+const gw_call_site *gw_site_of_call(gw_linker *linker, const gw_symbol *caller, const gw_ir_call *form) {
+    const gw_ir_unit *unit = caller->unit;
+    const gw_call_site ***sites = &linker->sites[caller->definition.unit];
+    if (!*sites) {
+        *sites = gw_arena_allocate(&linker->arena, unit->call_count * sizeof(gw_call_site *));
+    }
+    const gw_call_site **known = &(*sites)[form - unit->calls];
+    if (!*known) {
+        gw_site_argument *arguments = gw_arena_allocate(&linker->arena, form->argument_count * sizeof *arguments);
+        for (uint32_t i = 0; i < form->argument_count; i++) {
+            arguments[i].span = gw_span_of_range(unit, unit->arguments[form->first_argument + i].range);
+        }
+        gw_c_site *made = GW_NEW(&linker->arena, gw_c_site);
+        *made = (gw_c_site){{gw_span_of_range(unit, form->range), gw_span_of_range(unit, form->statement), arguments,
+                             form->argument_count},
+                            caller,
+                            form};
+        *known = &made->site;
+    }
+    return *known;
 }
 
 static bool declares(const gw_declaration *declaration, gw_effect_kind kind) {
@@ -153,60 +125,6 @@ static bool declares(const gw_declaration *declaration, gw_effect_kind kind) {
 }
 
 bool gw_trail_does(const gw_trail *trail, gw_effect_kind kind) {
-    return trail->function && declares(trail->function->declaration, kind);
-}
-
-static const gw_ir_call *call_of(const gw_trail *trail) {
-    return trail ? trail->call : NULL;
-}
-
-/* One step or collective is one finding, whichever backward came before it. */
-static const gw_ir_call *backward_key(const gw_breach *breach) {
-    return gw_rule_is_overwrite(breach->rule) ? call_of(breach->backward) : NULL;
-}
-
-guint gw_breach_hash(gconstpointer breach) {
-    const gw_breach *key = breach;
-    const uint64_t words[] = {key->rule, (uintptr_t)call_of(key->write), (uintptr_t)backward_key(key)};
-    return gw_hash_words(words, G_N_ELEMENTS(words));
-}
-
-gboolean gw_breach_equal(gconstpointer a, gconstpointer b) {
-    const gw_breach *left = a;
-    const gw_breach *right = b;
-    return left->rule == right->rule && call_of(left->write) == call_of(right->write) &&
-           backward_key(left) == backward_key(right);
-}
-
-/* A model may later become part of another, which changes its tensors' names. */
-static gw_breach named(gw_machine *machine, gw_breach breach) {
-    const gw_sim_storage *storage = breach.storage;
-    g_autofree char *name =
-        storage && storage->holder ? gw_sim_qualified_name(storage->holder, storage->name, NULL) : NULL;
-    breach.tensor = name ? gw_arena_copy_text(&machine->space.arena, name) : storage ? storage->name : NULL;
-    return breach;
-}
-
-bool gw_machine_report(gw_machine *machine, gw_guard paths, gw_breach breach) {
-    gw_guards *guards = &machine->space.guards;
-    if (paths == GW_NEVER || guards->exhausted) {
-        return false;
-    }
-    breach.certain = gw_guard_for_some(guards, gw_not(guards, paths), machine->guess) != GW_ALWAYS;
-    breach.tensor_count = 1;
-    breach.last_counted = breach.storage;
-    gw_breach *known = g_hash_table_lookup(machine->breach_index, &breach);
-    if (!known) {
-        known = GW_NEW(&machine->space.arena, gw_breach);
-        *known = named(machine, breach);
-        g_hash_table_add(machine->breach_index, known);
-        g_ptr_array_add(machine->breaches, known);
-    } else if ((breach.certain && !known->certain) ||
-               (breach.certain == known->certain && known->masked && !breach.masked)) {
-        *known = named(machine, breach);
-    } else if (breach.certain && known->counted_at == breach.counted_at && known->last_counted != breach.storage) {
-        known->tensor_count++;
-        known->last_counted = breach.storage;
-    }
-    return true;
+    const gw_symbol *function = trail->function;
+    return function && declares(function->declaration, kind);
 }

@@ -3,16 +3,17 @@
 
 #include <string.h>
 
-void gw_sim_add_roots(gw_machine *machine, GArray *roots, gw_value loss) {
+void gw_sim_add_roots(gw_sim *sim, GArray *roots, gw_value loss) {
     gw_alternatives tensors;
-    gw_sim_tensors_of(machine, loss, &tensors);
+    gw_sim_tensors_of(sim, loss, &tensors);
     for (size_t i = 0; i < tensors.count; i++) {
         gw_sim_tensor *tensor = tensors.items[i].value.pointer;
-        gw_sim_node *node = gw_sim_history(machine, tensor);
-        gw_sim_edge root = {gw_and(&machine->space.guards, tensors.items[i].guard, tensor->requires_grad), node};
+        gw_sim_node *node = gw_sim_history(sim, tensor);
+        gw_sim_edge root = {gw_and(&sim->space.guards, tensors.items[i].guard, tensor->requires_grad), node};
         g_array_append_val(roots, root);
         if (root.paths == GW_NEVER && tensor->is_stand_in) {
-            gw_machine_note(machine, machine->trail, "lost track of this loss, so this backward is not checked");
+            gw_sim_add_note(sim, sim->trail, "lost track of this loss, so this backward is not checked");
+            gw_sim_count_backward(sim, false);
         }
     }
 }
@@ -42,39 +43,41 @@ static void flow(gw_guards *guards, const gw_sim_edge *edge, gw_guard paths, con
     }
 }
 
-GPtrArray *gw_sim_plan_backward(gw_machine *machine, const GArray *roots) {
+GPtrArray *gw_sim_plan_backward(gw_sim *sim, const GArray *roots) {
     GPtrArray *plan = g_ptr_array_new();
-    uint32_t mark = ++machine->marks;
+    uint32_t mark = ++sim->marks;
     for (guint i = 0; i < roots->len; i++) {
         const gw_sim_edge *root = &g_array_index(roots, gw_sim_edge, i);
         discover(plan, root->node, mark);
-        flow(&machine->space.guards, root, machine->space.path, NULL);
+        flow(&sim->space.guards, root, sim->space.path, NULL);
     }
     for (guint i = 0; i < plan->len; i++) {
         const gw_sim_node *node = plan->pdata[i];
         for (uint32_t j = 0; j < node->edge_count; j++) {
             discover(plan, node->edges[j].node, mark);
         }
-        machine->space.cost += 2 + node->edge_count;
+        sim->space.cost += 2 + node->edge_count;
     }
     g_ptr_array_sort(plan, newest_first);
     for (guint i = 0; i < plan->len; i++) {
         const gw_sim_node *node = plan->pdata[i];
         for (uint32_t j = 0; j < node->edge_count; j++) {
-            flow(&machine->space.guards, &node->edges[j], node->reached, node->forward);
+            flow(&sim->space.guards, &node->edges[j], node->reached, node->forward);
         }
     }
     return plan;
 }
 
-/* For one input's gradient, only the nodes between it and the loss run. */
-static void keep_paths_to(gw_machine *machine, GPtrArray *plan, gw_value input) {
-    gw_guards *guards = &machine->space.guards;
-    gw_alternatives targets;
-    gw_sim_tensors_of(machine, input, &targets);
-    for (size_t i = 0; i < targets.count; i++) {
-        gw_sim_node *node = gw_sim_history(machine, targets.items[i].value.pointer);
-        node->leads = gw_or(guards, node->mark == machine->marks ? node->leads : GW_NEVER, targets.items[i].guard);
+/* For the gradients of some inputs, only the nodes between them and the loss run. */
+static void keep_paths_to(gw_sim *sim, GPtrArray *plan, const gw_backward_request *request) {
+    gw_guards *guards = &sim->space.guards;
+    for (size_t input = 0; input < request->input_count; input++) {
+        gw_alternatives targets;
+        gw_sim_tensors_of(sim, request->inputs[input], &targets);
+        for (size_t i = 0; i < targets.count; i++) {
+            gw_sim_node *node = gw_sim_history(sim, targets.items[i].value.pointer);
+            node->leads = gw_or(guards, node->mark == sim->marks ? node->leads : GW_NEVER, targets.items[i].guard);
+        }
     }
     for (guint i = plan->len; i-- > 0;) {
         gw_sim_node *node = plan->pdata[i];
@@ -83,74 +86,97 @@ static void keep_paths_to(gw_machine *machine, GPtrArray *plan, gw_value input) 
             below = gw_or(guards, below, gw_and(guards, node->edges[j].paths, node->edges[j].node->leads));
         }
         node->leads = gw_or(guards, node->leads, below);
-        node->reached = gw_and(guards, node->reached, below);
+        node->reached = gw_and(guards, node->reached, node->leaf && request->accumulates ? node->leads : below);
     }
 }
 
 typedef struct {
-    gw_machine *machine;
+    gw_sim *sim;
     uint32_t serial;
     gw_guard found_freed, raises;
     GPtrArray *writes; /* scratch */
+    bool is_checked;
 } judge;
+
+static gw_harm harm_on(gw_sim *sim, gw_guard harms) {
+    if (harms == GW_NEVER) {
+        return GW_HARM_HARMLESS;
+    }
+    return gw_sim_certain(sim, harms) == GW_NEVER ? GW_HARM_UNKNOWN : GW_HARM_WRONG_GRADIENT;
+}
+
+static void judge_write(judge *j, const gw_sim_node *node, const gw_sim_save *save, const gw_sim_write *write,
+                        gw_guard needed) {
+    gw_guards *guards = &j->sim->space.guards;
+    gw_sim_storage *storage = save->storage;
+    gw_guard stale = gw_and(guards, needed, write->paths);
+    stale = write->rule == GW_RULE_RUNNING_STATS_UPDATE ? gw_and(guards, stale, save->read) : stale;
+    stale = gw_without(guards, gw_sim_trusted(j->sim, storage, stale), storage->judged[write->rule]);
+    if (stale == GW_NEVER) {
+        return;
+    }
+    bool raises = write->bumps && write->counter == save->counter;
+    gw_guard harms = gw_without(guards, gw_and(guards, stale, save->read), write->keeps);
+    gw_sim_finding finding = {.rule = write->rule,
+                              .is_idle = !raises && harms == GW_NEVER,
+                              .harm = harm_on(j->sim, harms),
+                              .write = write->trail,
+                              .saved = node->trail,
+                              .forward = node->forward,
+                              .backward = j->sim->trail,
+                              .earlier_backward = node->run_by,
+                              .what = node->what,
+                              .storage = storage,
+                              .model = gw_sim_wrapper_of(j->sim, storage, stale),
+                              .counted_at = j->serial};
+    gw_guard matters = raises ? stale : harms;
+    gw_sim_report(j->sim, finding.is_idle ? stale : matters, finding);
+    storage->judged[write->rule] = gw_or(guards, storage->judged[write->rule], matters);
+    j->raises = raises ? gw_or(guards, j->raises, stale) : j->raises;
+}
 
 /* Each tensor counts once for each rule: its newest stale save, and the first write after that. */
 static void judge_save(judge *j, const gw_sim_node *node, const gw_sim_save *save, gw_guard runs) {
-    gw_guards *guards = &j->machine->space.guards;
+    gw_guards *guards = &j->sim->space.guards;
     gw_sim_storage *storage = save->storage;
     g_ptr_array_set_size(j->writes, 0);
     for (const gw_sim_write *write = storage->writes; write && write->serial > save->serial; write = write->older) {
         g_ptr_array_add(j->writes, (gpointer)write);
     }
-    j->machine->space.cost += j->writes->len;
+    j->sim->space.cost += j->writes->len;
+    j->is_checked &= storage->lost == GW_NEVER || gw_and(guards, storage->lost, runs) == GW_NEVER;
     if (storage->judged_at != j->serial) {
         storage->judged_at = j->serial;
         memset(storage->judged, 0, sizeof storage->judged);
     }
     for (guint i = j->writes->len; i-- > 0;) {
-        const gw_sim_write *write = j->writes->pdata[i];
-        gw_guard stale = gw_and(guards, gw_and(guards, runs, save->paths), write->paths);
-        stale = write->rule == GW_RULE_RUNNING_STATS_UPDATE ? gw_and(guards, stale, save->read) : stale;
-        stale = gw_without(guards, gw_sim_trusted(j->machine, storage, stale), storage->judged[write->rule]);
-        gw_breach breach = {.rule = write->rule,
-                            .write = write->trail,
-                            .saved = node->trail,
-                            .forward = node->forward,
-                            .backward = j->machine->trail,
-                            .earlier_backward = node->run_by,
-                            .what = node->what,
-                            .storage = storage,
-                            .model = gw_sim_wrapper_of(j->machine, storage, stale),
-                            .counted_at = j->serial};
-        if (gw_machine_report(j->machine, stale, breach)) {
-            storage->judged[write->rule] = gw_or(guards, storage->judged[write->rule], stale);
-            j->raises = write->rule == GW_RULE_RUNNING_STATS_UPDATE ? j->raises : gw_or(guards, j->raises, stale);
-        }
+        judge_write(j, node, save, j->writes->pdata[i], gw_and(guards, runs, save->paths));
     }
 }
 
 static void judge_node(judge *j, const gw_sim_node *node) {
-    gw_guards *guards = &j->machine->space.guards;
+    gw_guards *guards = &j->sim->space.guards;
     gw_guard freed = gw_without(guards, gw_and(guards, node->reached, node->freed), j->found_freed);
-    gw_breach breach = {.rule = GW_RULE_FREED_GRAPH,
-                        .write = j->machine->trail,
-                        .saved = node->trail,
-                        .forward = node->forward,
-                        .backward = node->run_by,
-                        .earlier_backward = node->run_by,
-                        .what = node->what};
-    if (gw_machine_report(j->machine, freed, breach)) {
+    gw_sim_finding finding = {.rule = GW_RULE_FREED_GRAPH,
+                              .write = j->sim->trail,
+                              .saved = node->trail,
+                              .forward = node->forward,
+                              .backward = node->run_by,
+                              .earlier_backward = node->run_by,
+                              .what = node->what};
+    if (gw_sim_report(j->sim, freed, finding)) {
         j->found_freed = gw_or(guards, j->found_freed, freed);
         j->raises = gw_or(guards, j->raises, freed);
     }
+    j->is_checked &= !node->is_guessed;
     gw_guard runs = gw_without(guards, node->reached, node->freed);
     for (uint32_t i = 0; i < node->save_count && runs != GW_NEVER; i++) {
         judge_save(j, node, &node->saves[i], runs);
     }
 }
 
-static void accumulate(gw_machine *machine, const gw_sim_node *node, GPtrArray *wrappers) {
-    gw_guards *guards = &machine->space.guards;
+static void accumulate(gw_sim *sim, const gw_sim_node *node, GPtrArray *wrappers) {
+    gw_guards *guards = &sim->space.guards;
     gw_sim_tensor *leaf = node->leaf;
     gw_guard paths = gw_and(guards, node->reached, leaf->requires_grad);
 
@@ -158,12 +184,12 @@ static void accumulate(gw_machine *machine, const gw_sim_node *node, GPtrArray *
         return;
     }
     leaf->has_gradient = gw_or(guards, leaf->has_gradient, paths);
-    leaf->backward = machine->trail;
+    leaf->backward = sim->trail;
     leaf->last_forward = node->last_forward;
     leaf->first_forward = node->first_forward;
     gw_alternatives owners;
     owners.count = 0;
-    gw_alternatives_add(&machine->space, &owners, paths, leaf->storage->wrapper);
+    gw_alternatives_add(&sim->space, &owners, paths, leaf->storage->wrapper);
     for (size_t i = 0; i < owners.count; i++) {
         gw_sim_module *wrapper = owners.items[i].value.pointer;
         if (!wrapper) {
@@ -178,44 +204,45 @@ static void accumulate(gw_machine *machine, const gw_sim_node *node, GPtrArray *
 }
 
 /* A gradient with a graph is taken to depend on all that the loss does. */
-static gw_value input_gradient(gw_machine *machine, const gw_backward_request *request) {
-    gw_sim_node *node = gw_sim_node_new(machine, machine->trail->callee);
+static gw_value input_gradient(gw_sim *sim, const gw_backward_request *request) {
+    gw_sim_node *node = gw_sim_node_new(sim, sim->trail->callee);
     for (guint i = 0; i < request->roots->len; i++) {
         const gw_sim_edge *root = &g_array_index(request->roots, gw_sim_edge, i);
-        gw_sim_add_edge(machine, node, root->node, gw_and(&machine->space.guards, root->paths, request->create));
+        gw_sim_add_edge(sim, node, root->node, gw_and(&sim->space.guards, root->paths, request->create));
         node->newest_forward = MAX(node->newest_forward, root->node->newest_forward);
     }
-    return gw_sim_output(machine, node);
+    return gw_sim_output(sim, node);
 }
 
-gw_value gw_sim_backward(gw_machine *machine, const gw_backward_request *request) {
-    gw_guards *guards = &machine->space.guards;
-    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(machine, request->roots);
+gw_value gw_sim_backward(gw_sim *sim, const gw_backward_request *request) {
+    gw_guards *guards = &sim->space.guards;
+    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(sim, request->roots);
     g_autoptr(GPtrArray) writes = g_ptr_array_new();
     g_autoptr(GPtrArray) wrappers = g_ptr_array_new();
-    if (!gw_same_value(request->input, gw_int(0))) {
-        keep_paths_to(machine, plan, request->input);
+    if (request->input_count > 0) {
+        keep_paths_to(sim, plan, request);
     }
-    machine->ran_backward = true;
-    judge j = {machine, ++machine->space.serial, GW_NEVER, GW_NEVER, writes};
+    sim->ran_backward = true;
+    judge j = {sim, ++sim->space.serial, GW_NEVER, GW_NEVER, writes, true};
     for (guint i = 0; i < plan->len; i++) {
         gw_sim_node *node = plan->pdata[i];
         if (node->leaf) {
-            gw_sim_module *wrapper = gw_sim_wrapper_of(machine, node->leaf->storage, j.raises);
+            gw_sim_module *wrapper = gw_sim_wrapper_of(sim, node->leaf->storage, j.raises);
             if (wrapper) {
                 wrapper->ddp.failed = gw_or(guards, wrapper->ddp.failed, j.raises);
             }
-            accumulate(machine, node, wrappers);
+            accumulate(sim, node, wrappers);
         } else if (node->reached != GW_NEVER) {
             judge_node(&j, node);
             gw_guard frees = gw_without(guards, gw_and(guards, node->reached, node->holds), request->retain);
             bool was_freed = gw_without(guards, node->reached, node->freed) == GW_NEVER;
-            node->run_by = was_freed ? node->run_by : machine->trail;
+            node->run_by = was_freed ? node->run_by : sim->trail;
             node->freed = gw_or(guards, node->freed, frees);
         }
     }
     for (guint i = 0; i < wrappers->len; i++) {
-        gw_sim_reduce(machine, wrappers->pdata[i]);
+        gw_sim_reduce(sim, wrappers->pdata[i]);
     }
-    return input_gradient(machine, request);
+    gw_sim_count_backward(sim, j.is_checked);
+    return input_gradient(sim, request);
 }

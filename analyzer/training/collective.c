@@ -20,7 +20,7 @@ typedef struct {
 } placement;
 
 typedef struct {
-    gw_machine *machine;
+    gw_sim *sim;
     gw_guards *guards;
     gw_guard scope;     /* the paths on which no rank gives up */
     GArray *placements; /* in the order of the run */
@@ -28,57 +28,56 @@ typedef struct {
     GArray *lengths;    /* of gw_guard: the paths whose sequence has each length from 1 up */
 } pairing;
 
-static gw_value choose_by_rank(gw_machine *machine, const gw_value values[1 << GW_RANK_BITS]) {
-    gw_space *space = &machine->space;
+static gw_value choose_by_rank(gw_sim *sim, const gw_value values[1 << GW_RANK_BITS]) {
+    gw_space *space = &sim->space;
     gw_guard odd = space->rank_bits[0];
-    gw_guard has_third = gw_not(&space->guards, gw_term_at_most(space, machine->world_size.term, 2));
-    gw_guard has_fourth = gw_not(&space->guards, gw_term_at_most(space, machine->world_size.term, 3));
+    gw_guard has_third = gw_not(&space->guards, gw_term_at_most(space, sim->world_size.term, 2));
+    gw_guard has_fourth = gw_not(&space->guards, gw_term_at_most(space, sim->world_size.term, 3));
     gw_value low = gw_choose(space, odd, values[1], values[0]);
     gw_value high = gw_choose(space, gw_and(&space->guards, odd, has_fourth), values[3], values[2]);
     return gw_choose(space, gw_and(&space->guards, space->rank_bits[1], has_third), high, low);
 }
 
-void gw_ranks_begin(gw_machine *machine) {
-    gw_space *space = &machine->space;
-    machine->world_size = gw_unknown(space);
-    space->world_size = machine->world_size.term;
-    machine->collectives = g_array_new(FALSE, FALSE, sizeof(collective));
-    if (machine->interceptor && machine->interceptor->alone) {
-        gw_term_limit(space, machine->world_size.term, 1, 1);
+void gw_ranks_begin(gw_sim *sim) {
+    gw_space *space = &sim->space;
+    sim->world_size = gw_unknown(space);
+    space->world_size = sim->world_size.term;
+    sim->collectives = g_array_new(FALSE, FALSE, sizeof(collective));
+    if (sim->setup.alone) {
+        gw_term_limit(space, sim->world_size.term, 1, 1);
         return;
     }
-    gw_term_limit(space, machine->world_size.term, 2, INFINITY);
-    machine->rank = choose_by_rank(machine, (gw_value[]){gw_int(0), gw_int(1), gw_int(2), gw_int(3)});
+    gw_term_limit(space, sim->world_size.term, 2, INFINITY);
+    sim->rank = choose_by_rank(sim, (gw_value[]){gw_int(0), gw_int(1), gw_int(2), gw_int(3)});
 }
 
-gw_value gw_unknown_for_each_rank(gw_machine *machine) {
+gw_value gw_unknown_for_each_rank(gw_sim *sim) {
     gw_value values[1 << GW_RANK_BITS];
     for (size_t rank = 0; rank < G_N_ELEMENTS(values); rank++) {
-        values[rank] = gw_unknown(&machine->space);
+        values[rank] = gw_unknown(&sim->space);
     }
-    return choose_by_rank(machine, values);
+    return choose_by_rank(sim, values);
 }
 
-gw_guard gw_rank_divergence(gw_machine *machine, gw_guard guard) {
-    gw_guards *guards = &machine->space.guards;
-    return gw_for_some_rank(&machine->space, gw_without(guards, gw_for_some_rank(&machine->space, guard), guard));
+gw_guard gw_rank_divergence(gw_sim *sim, gw_guard guard) {
+    gw_guards *guards = &sim->space.guards;
+    return gw_for_some_rank(&sim->space, gw_without(guards, gw_for_some_rank(&sim->space, guard), guard));
 }
 
-bool gw_depends_on_rank(gw_machine *machine, gw_value value) {
+bool gw_depends_on_rank(gw_sim *sim, gw_value value) {
     gw_alternatives alternatives;
-    gw_alternatives_of(&machine->space, value, &alternatives);
+    gw_alternatives_of(&sim->space, value, &alternatives);
     for (size_t i = 0; i < alternatives.count; i++) {
-        if (gw_is_number(alternatives.items[i].value) &&
-            gw_varies_by_rank(&machine->space, alternatives.items[i].guard)) {
+        if (gw_is_number(alternatives.items[i].value) && gw_varies_by_rank(&sim->space, alternatives.items[i].guard)) {
             return true;
         }
     }
     return false;
 }
 
-void gw_sim_collective(gw_machine *machine, const char *what, uint32_t channel, gw_guard paths) {
-    collective call = {machine->trail, what, channel, machine->space.path, paths};
-    g_array_append_val(machine->collectives, call);
+void gw_sim_collective(gw_sim *sim, const char *what, uint32_t channel, gw_guard paths) {
+    collective call = {sim->trail, what, channel, sim->space.path, paths};
+    g_array_append_val(sim->collectives, call);
 }
 
 static void place(pairing *p, const collective *call) {
@@ -117,14 +116,13 @@ static void settle(pairing *p, gw_guard paths) {
     gw_guard open = paths;
     for (guint i = 0; i < p->placements->len && open != GW_NEVER; i++) {
         const placement *one = &g_array_index(p->placements, placement, i);
-        gw_guard alone = gw_and(p->guards, open, gw_for_some_rank(&p->machine->space, one->paths));
-        alone =
-            alone == GW_NEVER ? alone : gw_and(p->guards, alone, gw_rank_divergence(p->machine, paired_with(p, one)));
-        gw_breach breach = {
+        gw_guard alone = gw_and(p->guards, open, gw_for_some_rank(&p->sim->space, one->paths));
+        alone = alone == GW_NEVER ? alone : gw_and(p->guards, alone, gw_rank_divergence(p->sim, paired_with(p, one)));
+        gw_sim_finding finding = {
             .rule = GW_RULE_RANK_DIVERGENT_COLLECTIVE, .write = one->call->trail, .what = one->call->what};
         gpointer channel = GUINT_TO_POINTER(one->call->channel);
         if (alone != GW_NEVER && (!channel || g_hash_table_add(p->broken, channel))) {
-            gw_machine_report(p->machine, alone, breach);
+            gw_sim_report(p->sim, alone, finding);
         }
         open = gw_without(p->guards, open, alone);
     }
@@ -143,19 +141,19 @@ static void settle(pairing *p, gw_guard paths) {
     }
 }
 
-void gw_check_collectives(gw_machine *machine) {
-    gw_guards *guards = &machine->space.guards;
+void gw_check_collectives(gw_sim *sim) {
+    gw_guards *guards = &sim->space.guards;
     g_autoptr(GArray) placements = g_array_new(FALSE, FALSE, sizeof(placement));
     g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof(gw_guard));
     g_autoptr(GHashTable) broken = g_hash_table_new(NULL, NULL);
-    pairing p = {machine,    guards, gw_not(guards, gw_for_some_rank(&machine->space, machine->abandoned)),
+    pairing p = {sim,        guards, gw_not(guards, gw_for_some_rank(&sim->space, sim->abandoned)),
                  placements, broken, lengths};
-    for (guint i = 0; i < machine->collectives->len; i++) {
-        const collective *call = &g_array_index(machine->collectives, collective, i);
-        if (placements->len == 0 && gw_rank_divergence(machine, call->paths) == GW_NEVER) {
+    for (guint i = 0; i < sim->collectives->len; i++) {
+        const collective *call = &g_array_index(sim->collectives, collective, i);
+        if (placements->len == 0 && gw_rank_divergence(sim, call->paths) == GW_NEVER) {
             continue;
         }
-        gw_guard by_all = gw_without(guards, call->reached, gw_rank_divergence(machine, call->reached));
+        gw_guard by_all = gw_without(guards, call->reached, gw_rank_divergence(sim, call->reached));
         settle(&p, by_all);
         place(&p, call);
         settle(&p, by_all);

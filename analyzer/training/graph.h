@@ -2,14 +2,16 @@
 #ifndef GRADWATCH_ANALYZER_TRAINING_GRAPH_H
 #define GRADWATCH_ANALYZER_TRAINING_GRAPH_H
 
-#include "analyzer/c/machine.h"
+#include "analyzer/training/sim.h"
 
 typedef struct gw_sim_tensor gw_sim_tensor;
 
 typedef struct gw_sim_write {
-    gw_guard paths;
+    gw_guard paths, keeps; /* `keeps`: where it is known to leave the value as it was */
     uint32_t serial;
-    gw_rule rule; /* that it breaks if it hits a saved tensor */
+    gw_rule rule;     /* that it breaks if it hits a saved tensor */
+    bool bumps;       /* the version, so that a backward raises */
+    uint32_t counter; /* that it bumps */
     const gw_trail *trail;
     const struct gw_sim_write *older;
 } gw_sim_write;
@@ -18,6 +20,7 @@ typedef struct gw_sim_write {
 struct gw_sim_storage {
     const gw_sim_write *writes;  /* newest first */
     gw_guard lost;               /* where unseen code has had hold of its model */
+    gw_guard synced;             /* where nothing has written it since a broadcast */
     const gw_sim_module *holder; /* of a parameter or a buffer */
     const char *name;
     gw_value wrapper; /* the DDP wrapper around its holder, or 0 */
@@ -35,7 +38,7 @@ typedef struct {
 typedef struct {
     gw_sim_storage *storage;
     gw_guard paths, read; /* `read`: where backward uses the value, and not only the version */
-    uint32_t serial;
+    uint32_t serial, counter;
 } gw_sim_save;
 
 struct gw_sim_node {
@@ -51,6 +54,7 @@ struct gw_sim_node {
     gw_guard freed;
     gw_guard cut;            /* where a fix that is being tried has taken it out of the graph */
     const gw_trail *run_by;  /* the latest backward through it */
+    bool is_guessed;         /* it stands for unseen code, so a backward through it is not checked */
     bool additive;           /* its output is a linear function of its inputs */
     uint32_t newest_forward; /* the serial of the latest forward that its output's value comes from */
 
@@ -66,6 +70,7 @@ struct gw_sim_tensor {
     gw_sim_tensor *base; /* of a view that shares its base's history */
     uint32_t rewrites;   /* of the history; a view is out of date if its base has more */
     uint32_t newest_forward;
+    uint32_t counter; /* of versions: 0 for that of its storage */
     bool strided, is_stand_in;
 
     gw_guard has_gradient, unreduced;
@@ -73,50 +78,53 @@ struct gw_sim_tensor {
     const gw_trail *backward, *last_forward, *first_forward; /* that left the gradient */
 };
 
-gw_sim_tensor *gw_sim_tensor_new(gw_machine *machine);
+gw_sim_tensor *gw_sim_tensor_new(gw_sim *sim);
 /* Whether a value that is not a choice is known as a tensor. */
 bool gw_sim_is_tensor(gw_value value);
 /* The tensor that such a value stands for, or NULL. An unknown is a tensor that needs no gradient. */
-gw_sim_tensor *gw_sim_tensor_of(gw_machine *machine, gw_value value);
+gw_sim_tensor *gw_sim_tensor_of(gw_sim *sim, gw_value value);
 /* The tensors that any value may be. */
-void gw_sim_tensors_of(gw_machine *machine, gw_value value, gw_alternatives *tensors);
-gw_guard gw_sim_requires_grad(gw_machine *machine, gw_value value);
-void gw_sim_set_requires_grad(gw_machine *machine, gw_sim_tensor *tensor, gw_guard paths, gw_guard on);
-gw_sim_node *gw_sim_history(gw_machine *machine, gw_sim_tensor *tensor);
+void gw_sim_tensors_of(gw_sim *sim, gw_value value, gw_alternatives *tensors);
+gw_guard gw_sim_requires_grad(gw_sim *sim, gw_value value);
+void gw_sim_set_requires_grad(gw_sim *sim, gw_sim_tensor *tensor, gw_guard paths, gw_guard on);
+gw_sim_node *gw_sim_history(gw_sim *sim, gw_sim_tensor *tensor);
 
 /* An op makes a node, gives it all its inputs, and ends with gw_sim_output or gw_sim_overwrite. */
-gw_sim_node *gw_sim_node_new(gw_machine *machine, const char *what);
-void gw_sim_add_edge(gw_machine *machine, gw_sim_node *node, gw_sim_node *input, gw_guard paths);
+gw_sim_node *gw_sim_node_new(gw_sim *sim, const char *what);
+void gw_sim_add_edge(gw_sim *sim, gw_sim_node *node, gw_sim_node *input, gw_guard paths);
 /* The gradient flows to it on these paths. */
-void gw_sim_add_input(gw_machine *machine, gw_sim_node *node, gw_value input, gw_guard paths);
-void gw_sim_add_save(gw_machine *machine, gw_sim_node *node, gw_value tensor, gw_guard paths, gw_guard read);
-gw_value gw_sim_output(gw_machine *machine, gw_sim_node *node);
-void gw_sim_overwrite(gw_machine *machine, gw_sim_node *node, gw_value target);
+void gw_sim_add_input(gw_sim *sim, gw_sim_node *node, gw_value input, gw_guard paths);
+void gw_sim_add_save(gw_sim *sim, gw_sim_node *node, gw_value tensor, gw_guard paths, gw_guard read);
+gw_value gw_sim_output(gw_sim *sim, gw_sim_node *node);
+void gw_sim_overwrite(gw_sim *sim, gw_sim_node *node, gw_value target);
 
-void gw_sim_write_storage(gw_machine *machine, gw_sim_storage *storage, gw_guard paths, gw_rule rule);
-void gw_sim_write_tensor(gw_machine *machine, gw_value tensor, gw_rule rule);
+void gw_sim_write_storage(gw_sim *sim, gw_sim_storage *storage, gw_guard paths, gw_rule rule, bool bumps);
+void gw_sim_write_tensor(gw_sim *sim, gw_value tensor, gw_rule rule, bool bumps);
 
 typedef struct {
     bool detach, strided, may_copy;
+    bool own_counter; /* as `.data`: its writes do not bump the source, nor those of the source it */
 } gw_view_kind;
 
-gw_value gw_sim_view(gw_machine *machine, gw_value tensor, gw_view_kind kind);
-gw_value gw_sim_clone(gw_machine *machine, gw_value tensor);
+gw_value gw_sim_view(gw_sim *sim, gw_value tensor, gw_view_kind kind);
+gw_value gw_sim_clone(gw_sim *sim, gw_value tensor);
 /* Makes the unknown `result` of unseen code a tensor that is probably computed from these. */
-void gw_sim_guess_result(gw_machine *machine, gw_term *result, const gw_value *inputs, size_t count);
+void gw_sim_guess_result(gw_sim *sim, gw_term *result, const gw_value *inputs, size_t count);
 /* The part of `paths` on which a fact about this tensor can be trusted. */
-gw_guard gw_sim_trusted(gw_machine *machine, const gw_sim_storage *storage, gw_guard paths);
+gw_guard gw_sim_trusted(gw_sim *sim, const gw_sim_storage *storage, gw_guard paths);
 
 struct gw_backward_request {
-    GArray *roots;  /* of gw_sim_edge */
-    gw_value input; /* whose gradient alone is asked for; or 0 */
+    GArray *roots;          /* of gw_sim_edge */
+    const gw_value *inputs; /* whose gradients alone are asked for; or none */
+    size_t input_count;
+    bool accumulates; /* into the inputs, which otherwise get no gradient */
     gw_guard retain, create;
 };
 
-void gw_sim_add_roots(gw_machine *machine, GArray *roots, gw_value loss);
+void gw_sim_add_roots(gw_sim *sim, GArray *roots, gw_value loss);
 /* The nodes that the roots lead to, in the order in which a backward runs them, each with `reached` set. */
-GPtrArray *gw_sim_plan_backward(gw_machine *machine, const GArray *roots);
-/* Checks the saves, then leaves gradients and reduces them. Returns the input's gradient. */
-gw_value gw_sim_backward(gw_machine *machine, const gw_backward_request *request);
+GPtrArray *gw_sim_plan_backward(gw_sim *sim, const GArray *roots);
+/* Checks the saves, then leaves gradients and reduces them. Returns what stands for any input's gradient. */
+gw_value gw_sim_backward(gw_sim *sim, const gw_backward_request *request);
 
 #endif

@@ -1,65 +1,65 @@
 /* Building modules, and walking them. */
 #include "analyzer/training/module.h"
 
-#include "analyzer/c/control/call.h"
 #include "analyzer/values/watch.h"
 
 #include <string.h>
 
-gw_sim_module *gw_sim_module_new(gw_machine *machine, gw_module_kind kind) {
-    gw_sim_module *module = GW_NEW(&machine->space.arena, gw_sim_module);
+gw_sim_module *gw_sim_module_new(gw_sim *sim, gw_module_kind kind) {
+    gw_sim_module *module = GW_NEW(&sim->space.arena, gw_sim_module);
     *module = (gw_sim_module){.kind = kind,
-                              .serial = ++machine->space.serial,
-                              .made = machine->trail,
-                              .alive = machine->space.path,
+                              .serial = ++sim->space.serial,
+                              .made = sim->trail,
+                              .alive = sim->space.path,
                               .training = GW_ALWAYS,
-                              .type = gw_unknown(&machine->space)};
+                              .type = gw_unknown(&sim->space)};
     return module;
 }
 
-GArray *gw_sim_keep(gw_machine *machine, GArray *array) {
-    g_ptr_array_add(machine->arrays, array);
+GArray *gw_sim_keep(gw_sim *sim, GArray *array) {
+    g_ptr_array_add(sim->arrays, array);
     return array;
 }
 
-static void note_opaque(gw_machine *machine, const gw_trail *source) {
+static void note_opaque(gw_sim *sim, const gw_trail *source) {
     if (source) {
-        gw_machine_note(machine, source, "lost track of a model: it comes from %s, %s", source->callee,
-                        gw_why_absent(source->function));
+        const gw_sim_host *host = sim->setup.host;
+        gw_sim_add_note(sim, source, "lost track of a model: it comes from %s, %s", source->callee,
+                        host && host->why_unseen ? host->why_unseen(sim, source) : "which was not followed");
     } else {
-        gw_machine_note(machine, machine->trail,
-                        "lost track of a model: the analysis from %s did not see this one being made",
-                        machine->entry->name);
+        gw_sim_add_note(sim, sim->trail, "lost track of a model: the analysis from %s did not see this one being made",
+                        sim->setup.entry);
     }
 }
 
-gw_sim_module *gw_sim_opaque_module(gw_machine *machine) {
-    gw_space *space = &machine->space;
+gw_sim_module *gw_sim_opaque_module(gw_sim *sim) {
+    gw_space *space = &sim->space;
     gw_guard path = space->path;
     space->path = GW_ALWAYS;
-    gw_sim_module *module = gw_sim_module_new(machine, GW_MODULE_OPAQUE);
+    gw_sim_module *module = gw_sim_module_new(sim, GW_MODULE_OPAQUE);
     module->user = gw_unknown(space);
-    gw_value buffer = gw_reference(GW_VALUE_TENSOR, gw_sim_tensor_new(machine));
-    gw_sim_add_member(machine, module, GW_MEMBER_PARAMETER, NULL,
-                      gw_reference(GW_VALUE_TENSOR, gw_sim_tensor_new(machine)));
-    gw_sim_add_member(machine, module, GW_MEMBER_BUFFER, NULL, gw_choose(space, machine->guess, buffer, gw_int(0)));
+    gw_value buffer = gw_reference(GW_VALUE_TENSOR, gw_sim_tensor_new(sim));
+    gw_sim_tensor *parameter = gw_sim_tensor_new(sim);
+    parameter->requires_grad = GW_ALWAYS;
+    gw_sim_add_member(sim, module, GW_MEMBER_PARAMETER, NULL, gw_reference(GW_VALUE_TENSOR, parameter));
+    gw_sim_add_member(sim, module, GW_MEMBER_BUFFER, NULL, gw_choose(space, sim->guess, buffer, gw_int(0)));
     space->path = path;
     return module;
 }
 
-gw_sim_module *gw_sim_module_of(gw_machine *machine, gw_value value) {
+gw_sim_module *gw_sim_module_of(gw_sim *sim, gw_value value) {
     if (value.kind != GW_VALUE_UNKNOWN) {
         return value.kind == GW_VALUE_MODULE ? value.pointer : NULL;
     }
     if (!value.term->stand_ins[GW_STAND_IN_MODULE]) {
-        value.term->stand_ins[GW_STAND_IN_MODULE] = gw_sim_opaque_module(machine);
-        note_opaque(machine, value.term->source);
+        value.term->stand_ins[GW_STAND_IN_MODULE] = gw_sim_opaque_module(sim);
+        note_opaque(sim, value.term->source);
     }
     return value.term->stand_ins[GW_STAND_IN_MODULE];
 }
 
 typedef struct {
-    gw_machine *machine;
+    gw_sim *sim;
     gw_sim_module *holder;
     gw_sim_member member;
 } adoption;
@@ -67,28 +67,24 @@ typedef struct {
 static gw_value adopt(void *context, gw_value value) {
     const adoption *a = context;
     if (a->member.kind == GW_MEMBER_CHILD) {
-        gw_sim_module *child = gw_sim_module_of(a->machine, value);
+        gw_sim_module *child = gw_sim_module_of(a->sim, value);
         if (child && !child->parent) {
             child->parent = a->holder;
             child->name = a->member.name;
         }
         return child ? gw_reference(GW_VALUE_MODULE, child) : gw_int(0);
     }
-    gw_sim_tensor *tensor = gw_sim_tensor_of(a->machine, value);
+    gw_sim_tensor *tensor = gw_sim_tensor_of(a->sim, value);
     if (tensor && !tensor->storage->holder) {
         tensor->storage->holder = a->holder;
         tensor->storage->name = a->member.name;
-        if (a->member.kind == GW_MEMBER_PARAMETER) {
-            gw_sim_set_requires_grad(a->machine, tensor, tensor->alive, GW_ALWAYS);
-        }
     }
     return tensor ? gw_reference(GW_VALUE_TENSOR, tensor) : gw_int(0);
 }
 
-void gw_sim_add_member(gw_machine *machine, gw_sim_module *module, gw_member_kind kind, const char *name,
-                       gw_value value) {
-    gw_space *space = &machine->space;
-    adoption a = {machine, module, {kind, name, gw_int(0)}};
+void gw_sim_add_member(gw_sim *sim, gw_sim_module *module, gw_member_kind kind, const char *name, gw_value value) {
+    gw_space *space = &sim->space;
+    adoption a = {sim, module, {kind, name, gw_int(0)}};
     value = gw_for_each(space, value, adopt, &a);
     uint32_t at = 0;
     while (at < module->member_count &&
@@ -102,17 +98,17 @@ void gw_sim_add_member(gw_machine *machine, gw_sim_module *module, gw_member_kin
     }
     gw_value *held = &module->members[at].value;
     *held = space->path == module->alive ? value : gw_choose(space, space->path, value, *held);
-    machine->listing.module = NULL;
+    sim->listing.module = NULL;
 }
 
-static void add_modules(gw_machine *machine, GArray *parts, gw_value value, gw_guard paths) {
-    gw_guards *guards = &machine->space.guards;
+static void add_modules(gw_sim *sim, GArray *parts, gw_value value, gw_guard paths) {
+    gw_guards *guards = &sim->space.guards;
     for (; value.kind == GW_VALUE_CHOICE && paths != GW_NEVER; value = value.choice->otherwise) {
-        add_modules(machine, parts, value.choice->then, gw_and(guards, paths, value.choice->guard));
+        add_modules(sim, parts, value.choice->then, gw_and(guards, paths, value.choice->guard));
         paths = gw_without(guards, paths, value.choice->guard);
     }
-    gw_sim_module *module = paths == GW_NEVER ? NULL : gw_sim_module_of(machine, value);
-    if (!module || module->is_busy || ++machine->space.cost > GW_MAX_COST) {
+    gw_sim_module *module = paths == GW_NEVER ? NULL : gw_sim_module_of(sim, value);
+    if (!module || module->is_busy || ++sim->space.cost > GW_MAX_COST) {
         return;
     }
     gw_sim_part part = {module, paths};
@@ -120,20 +116,20 @@ static void add_modules(gw_machine *machine, GArray *parts, gw_value value, gw_g
     module->is_busy = true;
     for (uint32_t i = 0; i < module->member_count; i++) {
         if (module->members[i].kind == GW_MEMBER_CHILD) {
-            add_modules(machine, parts, module->members[i].value, paths);
+            add_modules(sim, parts, module->members[i].value, paths);
         }
     }
     module->is_busy = false;
 }
 
-GArray *gw_sim_modules_under(gw_machine *machine, gw_value module) {
+GArray *gw_sim_modules_under(gw_sim *sim, gw_value module) {
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(gw_sim_part));
-    add_modules(machine, parts, module, machine->space.path);
+    add_modules(sim, parts, module, sim->space.path);
     return parts;
 }
 
-GArray *gw_sim_tensors_under(gw_machine *machine, gw_value module, gw_member_kind kind) {
-    g_autoptr(GArray) modules = gw_sim_modules_under(machine, module);
+GArray *gw_sim_tensors_under(gw_sim *sim, gw_value module, gw_member_kind kind) {
+    g_autoptr(GArray) modules = gw_sim_modules_under(sim, module);
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(gw_sim_part));
     for (guint i = 0; i < modules->len; i++) {
         const gw_sim_part *holder = &g_array_index(modules, gw_sim_part, i);
@@ -141,7 +137,7 @@ GArray *gw_sim_tensors_under(gw_machine *machine, gw_value module, gw_member_kin
         for (uint32_t j = 0; j < one->member_count; j++) {
             gw_alternatives tensors;
             tensors.count = 0;
-            gw_alternatives_add(&machine->space, &tensors, one->members[j].kind == kind ? holder->paths : GW_NEVER,
+            gw_alternatives_add(&sim->space, &tensors, one->members[j].kind == kind ? holder->paths : GW_NEVER,
                                 one->members[j].value);
             for (size_t k = 0; k < tensors.count; k++) {
                 gw_sim_part part = {tensors.items[k].value.pointer, tensors.items[k].guard};
@@ -152,11 +148,11 @@ GArray *gw_sim_tensors_under(gw_machine *machine, gw_value module, gw_member_kin
     return parts;
 }
 
-void gw_sim_write_members(gw_machine *machine, gw_value module, gw_member_kind kind, gw_rule rule) {
-    g_autoptr(GArray) parts = gw_sim_tensors_under(machine, module, kind);
+void gw_sim_write_members(gw_sim *sim, gw_value module, gw_member_kind kind, gw_rule rule) {
+    g_autoptr(GArray) parts = gw_sim_tensors_under(sim, module, kind);
     for (guint i = 0; i < parts->len; i++) {
         const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
-        gw_sim_write_storage(machine, ((gw_sim_tensor *)part->pointer)->storage, part->paths, rule);
+        gw_sim_write_storage(sim, ((gw_sim_tensor *)part->pointer)->storage, part->paths, rule, true);
     }
 }
 
@@ -172,23 +168,33 @@ char *gw_sim_qualified_name(const gw_sim_module *holder, const char *name, const
     return g_string_free(text, !known);
 }
 
-static void lose_tensors(gw_machine *machine, const GArray *parts) {
-    gw_guards *guards = &machine->space.guards;
+static void lose_tensors(gw_sim *sim, const GArray *parts) {
+    gw_guards *guards = &sim->space.guards;
     for (guint i = 0; i < parts->len; i++) {
         const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
         gw_sim_storage *storage = ((gw_sim_tensor *)part->pointer)->storage;
         storage->lost = gw_or(guards, storage->lost, part->paths);
-        gw_sim_module *wrapper = gw_sim_wrapper_of(machine, storage, part->paths);
+        gw_sim_module *wrapper = gw_sim_wrapper_of(sim, storage, part->paths);
         if (wrapper) {
             wrapper->ddp.lost = gw_or(guards, wrapper->ddp.lost, part->paths);
         }
     }
 }
 
-void gw_sim_lose_track(gw_machine *machine, gw_value value) {
+void gw_sim_lose_track(gw_sim *sim, gw_value value) {
     g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(gw_sim_part));
-    g_autoptr(GArray) buffers = gw_sim_tensors_under(machine, value, GW_MEMBER_BUFFER);
-    gw_sim_add_parameters(machine, parameters, value);
-    lose_tensors(machine, parameters);
-    lose_tensors(machine, buffers);
+    g_autoptr(GArray) buffers = gw_sim_tensors_under(sim, value, GW_MEMBER_BUFFER);
+    gw_sim_add_parameters(sim, parameters, value);
+    lose_tensors(sim, parameters);
+    lose_tensors(sim, buffers);
+}
+
+void gw_sim_set_mode(gw_sim *sim, gw_value module, gw_module_mode mode, gw_guard on) {
+    g_autoptr(GArray) modules = gw_sim_modules_under(sim, module);
+    for (guint i = 0; i < modules->len; i++) {
+        const gw_sim_part *part = &g_array_index(modules, gw_sim_part, i);
+        gw_sim_module *one = part->pointer;
+        gw_guard *flag = mode == GW_MODE_TRAINING ? &one->training : &one->synchronized;
+        *flag = gw_guard_select(&sim->space.guards, part->paths, on, *flag);
+    }
 }

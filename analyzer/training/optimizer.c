@@ -2,17 +2,17 @@
 #include "analyzer/training/module.h"
 
 typedef struct {
-    gw_machine *machine;
+    gw_sim *sim;
     GArray *parts;
 } gathering;
 
 static gw_value gather(void *context, gw_value owner) {
     const gathering *g = context;
-    gw_space *space = &g->machine->space;
+    gw_space *space = &g->sim->space;
     bool is_module = owner.kind == GW_VALUE_UNKNOWN ? owner.term->stand_ins[GW_STAND_IN_MODULE] != NULL
                                                     : owner.kind == GW_VALUE_MODULE;
     if (is_module) {
-        g_autoptr(GArray) parameters = gw_sim_tensors_under(g->machine, owner, GW_MEMBER_PARAMETER);
+        g_autoptr(GArray) parameters = gw_sim_tensors_under(g->sim, owner, GW_MEMBER_PARAMETER);
         g_array_append_vals(g->parts, parameters->data, parameters->len);
     } else if (owner.kind == GW_VALUE_OPTIMIZER) {
         const GArray *parameters = ((const gw_sim_optimizer *)owner.pointer)->parameters;
@@ -29,84 +29,93 @@ static gw_value gather(void *context, gw_value owner) {
     return owner;
 }
 
-void gw_sim_add_parameters(gw_machine *machine, GArray *parts, gw_value owner) {
-    gathering g = {machine, parts};
-    gw_for_each(&machine->space, owner, gather, &g);
-    machine->space.cost += parts->len;
+void gw_sim_add_parameters(gw_sim *sim, GArray *parts, gw_value owner) {
+    gathering g = {sim, parts};
+    gw_for_each(&sim->space, owner, gather, &g);
+    sim->space.cost += parts->len;
 }
 
-static GArray *parameters_of(gw_machine *machine, gw_value owner) {
+static GArray *parameters_of(gw_sim *sim, gw_value owner) {
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(gw_sim_part));
-    gw_sim_add_parameters(machine, parts, owner);
+    gw_sim_add_parameters(sim, parts, owner);
     return parts;
 }
 
-void gw_sim_step(gw_machine *machine, gw_value optimizer) {
-    gw_guards *guards = &machine->space.guards;
-    g_autoptr(GArray) parts = parameters_of(machine, optimizer);
-    uint32_t serial = ++machine->space.serial;
-    if (gw_narrow(&machine->space, optimizer).kind == GW_VALUE_UNKNOWN) {
-        gw_machine_note(machine, machine->trail, "lost track of this optimizer, so this step is not checked");
+void gw_sim_step(gw_sim *sim, gw_value optimizer) {
+    g_autoptr(GArray) parts = parameters_of(sim, optimizer);
+    if (gw_narrow(&sim->space, optimizer).kind == GW_VALUE_UNKNOWN) {
+        gw_sim_add_note(sim, sim->trail, "lost track of this optimizer, so this step is not checked");
     }
-    for (guint i = 0; i < parts->len; i++) {
-        const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
+    gw_sim_step_parts(sim, parts, true);
+}
+
+void gw_sim_step_parts(gw_sim *sim, const GArray *parameters, bool bumps) {
+    gw_guards *guards = &sim->space.guards;
+    uint32_t serial = ++sim->space.serial;
+    for (guint i = 0; i < parameters->len; i++) {
+        const gw_sim_part *part = &g_array_index(parameters, gw_sim_part, i);
         const gw_sim_tensor *parameter = part->pointer;
         gw_sim_storage *storage = parameter->storage;
-        gw_guard updated = gw_and(guards, part->paths, parameter->has_gradient);
-        gw_guard unreduced = gw_sim_trusted(machine, storage, gw_and(guards, updated, parameter->unreduced));
-        const gw_sim_module *wrapper = gw_sim_wrapper_of(machine, storage, unreduced);
-        gw_machine_report(
-            machine, unreduced,
-            (gw_breach){.rule = GW_RULE_UNREDUCED_GRADIENTS,
-                        .masked = wrapper && gw_without(guards, unreduced, wrapper->ddp.failed) == GW_NEVER,
-                        .write = machine->trail,
-                        .forward = parameter->last_forward,
-                        .first_forward = parameter->first_forward,
-                        .backward = parameter->backward,
-                        .earlier_backward = wrapper ? wrapper->ddp.reduced_by : NULL,
-                        .storage = storage,
-                        .model = wrapper,
-                        .counted_at = serial});
-        gw_sim_write_storage(machine, storage, updated, GW_RULE_STEP_BEFORE_BACKWARD);
+        gw_guard updated = gw_and(guards, gw_on_path(&sim->space, part->paths), parameter->has_gradient);
+        gw_guard unreduced = gw_sim_trusted(sim, storage, gw_and(guards, updated, parameter->unreduced));
+        const gw_sim_module *wrapper = gw_sim_wrapper_of(sim, storage, unreduced);
+        gw_sim_report(
+            sim, unreduced,
+            (gw_sim_finding){.rule = GW_RULE_UNREDUCED_GRADIENTS,
+                             .masked = wrapper && gw_without(guards, unreduced, wrapper->ddp.failed) == GW_NEVER,
+                             .write = sim->trail,
+                             .forward = parameter->last_forward,
+                             .first_forward = parameter->first_forward,
+                             .backward = parameter->backward,
+                             .earlier_backward = wrapper ? wrapper->ddp.reduced_by : NULL,
+                             .storage = storage,
+                             .model = wrapper,
+                             .counted_at = serial});
+        gw_sim_write_storage(sim, storage, updated, GW_RULE_STEP_BEFORE_BACKWARD, bumps);
     }
 }
 
-void gw_sim_zero_grad(gw_machine *machine, gw_value owner) {
-    gw_guards *guards = &machine->space.guards;
-    g_autoptr(GArray) parts = parameters_of(machine, owner);
-    for (guint i = 0; i < parts->len; i++) {
-        const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
+void gw_sim_zero_parts(gw_sim *sim, const GArray *parameters, gw_guard to_none) {
+    gw_guards *guards = &sim->space.guards;
+    for (guint i = 0; i < parameters->len; i++) {
+        const gw_sim_part *part = &g_array_index(parameters, gw_sim_part, i);
         gw_sim_tensor *parameter = part->pointer;
-        parameter->has_gradient = gw_without(guards, parameter->has_gradient, part->paths);
-        parameter->unreduced = gw_without(guards, parameter->unreduced, part->paths);
-        parameter->gradient = NULL;
+        gw_guard paths = gw_on_path(&sim->space, part->paths);
+        parameter->has_gradient = gw_without(guards, parameter->has_gradient, gw_and(guards, paths, to_none));
+        parameter->unreduced = gw_without(guards, parameter->unreduced, paths);
+        parameter->gradient = to_none == GW_NEVER ? parameter->gradient : NULL;
     }
+}
+
+void gw_sim_zero_grad(gw_sim *sim, gw_value owner) {
+    g_autoptr(GArray) parts = parameters_of(sim, owner);
+    gw_sim_zero_parts(sim, parts, GW_ALWAYS);
 }
 
 static gw_value gradient_of(void *context, gw_value value) {
-    gw_machine *machine = context;
-    gw_sim_tensor *leaf = gw_sim_tensor_of(machine, value);
+    gw_sim *sim = context;
+    gw_sim_tensor *leaf = gw_sim_tensor_of(sim, value);
     if (!leaf || leaf->is_stand_in) {
-        return gw_unknown(&machine->space);
+        return gw_unknown(&sim->space);
     }
     if (!leaf->gradient) {
-        leaf->gradient = gw_sim_tensor_new(machine);
+        leaf->gradient = gw_sim_tensor_new(sim);
         leaf->gradient->storage->gradient_of = leaf;
     }
-    return gw_choose(&machine->space, leaf->has_gradient, gw_reference(GW_VALUE_TENSOR, leaf->gradient), gw_int(0));
+    return gw_choose(&sim->space, leaf->has_gradient, gw_reference(GW_VALUE_TENSOR, leaf->gradient), gw_int(0));
 }
 
-gw_value gw_sim_gradient(gw_machine *machine, gw_value tensor) {
-    return gw_for_each(&machine->space, tensor, gradient_of, machine);
+gw_value gw_sim_gradient(gw_sim *sim, gw_value tensor) {
+    return gw_for_each(&sim->space, tensor, gradient_of, sim);
 }
 
-void gw_sim_reduced_by_hand(gw_machine *machine, gw_value tensor) {
+void gw_sim_reduced_by_hand(gw_sim *sim, gw_value tensor) {
     gw_alternatives tensors;
-    gw_sim_tensors_of(machine, tensor, &tensors);
+    gw_sim_tensors_of(sim, tensor, &tensors);
     for (size_t i = 0; i < tensors.count; i++) {
         gw_sim_tensor *leaf = ((gw_sim_tensor *)tensors.items[i].value.pointer)->storage->gradient_of;
         if (leaf) {
-            leaf->unreduced = gw_without(&machine->space.guards, leaf->unreduced, tensors.items[i].guard);
+            leaf->unreduced = gw_without(&sim->space.guards, leaf->unreduced, tensors.items[i].guard);
         }
     }
 }

@@ -13,25 +13,25 @@ enum { MAX_SUBTRACTED_APART = 3 };
 
 typedef struct {
     gw_space *space;
-    gw_ir_operation operation;
-    gw_ir_type type;
+    gw_operation operation;
+    gw_number_type type;
     gw_value a, b;
     gw_value *distance; /* one unknown for all alternatives, or it would seem to depend on the rank */
 } calculation;
 
-static int64_t wrap(gw_ir_type type, uint64_t bits) {
+static int64_t wrap(gw_number_type type, uint64_t bits) {
     switch (type) {
-    case GW_IR_I8:
+    case GW_TYPE_I8:
         return (int64_t)((bits & UINT8_MAX) ^ 0x80) - 0x80;
-    case GW_IR_U8:
+    case GW_TYPE_U8:
         return (uint8_t)bits;
-    case GW_IR_I16:
+    case GW_TYPE_I16:
         return (int16_t)bits;
-    case GW_IR_U16:
+    case GW_TYPE_U16:
         return (uint16_t)bits;
-    case GW_IR_I32:
+    case GW_TYPE_I32:
         return (int32_t)bits;
-    case GW_IR_U32:
+    case GW_TYPE_U32:
         return (uint32_t)bits;
     default:
         return (int64_t)bits;
@@ -86,33 +86,33 @@ static gw_value opaque(const calculation *c) {
 }
 
 static const gw_trend *trend_of_result(const calculation *c) {
-    static const gw_trend_kind kinds[GW_IR_OPERATION_COUNT] = {
-        [GW_IR_ADD] = GW_TREND_ADD,
-        [GW_IR_SUBTRACT] = GW_TREND_SUBTRACT,
-        [GW_IR_MULTIPLY] = GW_TREND_MULTIPLY,
-        [GW_IR_DIVIDE] = GW_TREND_QUOTIENT,
-        [GW_IR_REMAINDER] = GW_TREND_REMAINDER,
-        [GW_IR_SHIFT_LEFT] = GW_TREND_MULTIPLY,
-        [GW_IR_SHIFT_RIGHT] = GW_TREND_QUOTIENT,
-        [GW_IR_AND] = GW_TREND_AND,
-        [GW_IR_OR] = GW_TREND_OR,
-        [GW_IR_XOR] = GW_TREND_XOR,
+    static const gw_trend_kind kinds[GW_OP_COUNT] = {
+        [GW_OP_ADD] = GW_TREND_ADD,
+        [GW_OP_SUBTRACT] = GW_TREND_SUBTRACT,
+        [GW_OP_MULTIPLY] = GW_TREND_MULTIPLY,
+        [GW_OP_DIVIDE] = GW_TREND_QUOTIENT,
+        [GW_OP_REMAINDER] = GW_TREND_REMAINDER,
+        [GW_OP_SHIFT_LEFT] = GW_TREND_MULTIPLY,
+        [GW_OP_SHIFT_RIGHT] = GW_TREND_QUOTIENT,
+        [GW_OP_AND] = GW_TREND_AND,
+        [GW_OP_OR] = GW_TREND_OR,
+        [GW_OP_XOR] = GW_TREND_XOR,
     };
     gw_value b = c->b;
-    if (c->operation == GW_IR_SHIFT_LEFT || c->operation == GW_IR_SHIFT_RIGHT) {
+    if (c->operation == GW_OP_SHIFT_LEFT || c->operation == GW_OP_SHIFT_RIGHT) {
         if (b.trend) {
             gw_watch_decision(c->space, b.trend, true);
         }
         b = gw_real(ldexp(1, (int)(b.number & 63)));
     }
-    bool exact_division = c->operation == GW_IR_DIVIDE && gw_is_real_type(c->type);
+    bool exact_division = c->operation == GW_OP_DIVIDE && gw_is_real_type(c->type);
     return gw_trend_of(c->space, exact_division ? GW_TREND_DIVIDE : kinds[c->operation], c->a, b);
 }
 
 static uint64_t divide_integers(const calculation *c) {
     int64_t a = c->a.number;
     int64_t b = c->b.number;
-    bool quotient = c->operation == GW_IR_DIVIDE;
+    bool quotient = c->operation == GW_OP_DIVIDE;
     if (gw_is_unsigned_type(c->type)) {
         return quotient ? (uint64_t)a / (uint64_t)b : (uint64_t)a % (uint64_t)b;
     }
@@ -126,22 +126,22 @@ static uint64_t calculate_integers(const calculation *c) {
     uint64_t a = (uint64_t)c->a.number;
     uint64_t b = (uint64_t)c->b.number;
     switch (c->operation) {
-    case GW_IR_ADD:
+    case GW_OP_ADD:
         return a + b;
-    case GW_IR_SUBTRACT:
+    case GW_OP_SUBTRACT:
         return a - b;
-    case GW_IR_MULTIPLY:
+    case GW_OP_MULTIPLY:
         return a * b;
-    case GW_IR_DIVIDE:
-    case GW_IR_REMAINDER:
+    case GW_OP_DIVIDE:
+    case GW_OP_REMAINDER:
         return divide_integers(c);
-    case GW_IR_SHIFT_LEFT:
+    case GW_OP_SHIFT_LEFT:
         return a << (b & 63);
-    case GW_IR_SHIFT_RIGHT:
+    case GW_OP_SHIFT_RIGHT:
         return gw_is_unsigned_type(c->type) ? a >> (b & 63) : (uint64_t)(c->a.number >> (b & 63));
-    case GW_IR_AND:
+    case GW_OP_AND:
         return a & b;
-    case GW_IR_OR:
+    case GW_OP_OR:
         return a | b;
     default:
         return a ^ b;
@@ -151,15 +151,15 @@ static uint64_t calculate_integers(const calculation *c) {
 static gw_value calculate_reals(const calculation *c) {
     double a = gw_as_real(c->a);
     double b = gw_as_real(c->b);
-    double result = c->operation == GW_IR_ADD        ? a + b
-                    : c->operation == GW_IR_SUBTRACT ? a - b
-                    : c->operation == GW_IR_MULTIPLY ? a * b
+    double result = c->operation == GW_OP_ADD        ? a + b
+                    : c->operation == GW_OP_SUBTRACT ? a - b
+                    : c->operation == GW_OP_MULTIPLY ? a * b
                                                      : a / b;
-    return gw_real(c->type == GW_IR_F32 ? (float)result : result);
+    return gw_real(c->type == GW_TYPE_F32 ? (float)result : result);
 }
 
 static gw_value calculate_known(const calculation *c) {
-    bool divides = c->operation == GW_IR_DIVIDE || c->operation == GW_IR_REMAINDER;
+    bool divides = c->operation == GW_OP_DIVIDE || c->operation == GW_OP_REMAINDER;
     if (divides && gw_as_real(c->b) == 0) {
         return gw_unknown(c->space);
     }
@@ -192,7 +192,7 @@ static gw_value multiply_unknowns(gw_space *space, gw_value a, gw_value b) {
     gw_value rest = add_multiple(space, add_multiple(space, gw_int(0), a.number, b), b.number, x);
     uint64_t factor = (uint64_t)take_factor(&x.term) * (uint64_t)take_factor(&y.term);
     bool in_order = x.term->serial < y.term->serial;
-    gw_value product = gw_opaque_result(space, GW_TERM_OPERATION + GW_IR_MULTIPLY, in_order ? x : y, in_order ? y : x);
+    gw_value product = gw_opaque_result(space, GW_TERM_OPERATION + GW_OP_MULTIPLY, in_order ? x : y, in_order ? y : x);
     return add_multiple(space, rest, (int64_t)factor, product);
 }
 
@@ -200,7 +200,7 @@ static gw_value multiply_unknowns(gw_space *space, gw_value a, gw_value b) {
 static gw_value unknown_remainder(gw_space *space, gw_value a, int64_t modulus) {
     int64_t shift = ((a.number % modulus) + modulus) % modulus;
     a.number = 0;
-    gw_value rest = gw_opaque_result(space, GW_TERM_OPERATION + GW_IR_REMAINDER, a, gw_int(modulus));
+    gw_value rest = gw_opaque_result(space, GW_TERM_OPERATION + GW_OP_REMAINDER, a, gw_int(modulus));
     gw_term_limit(space, rest.term, 0, (double)(modulus - 1));
     if (modulus > MAX_SPELLED_MODULUS) {
         gw_guard fits = gw_term_at_most(space, rest.term, (double)(modulus - 1 - shift));
@@ -218,13 +218,13 @@ static gw_value unknown_remainder(gw_space *space, gw_value a, int64_t modulus) 
 /* Ends the paths on which the modulus is not positive. Late in a loop the phase is lost, so only a cycle's first
  * round is followed. */
 static gw_value remainder_by_unknown(gw_space *space, int64_t dividend, gw_value modulus) {
-    space->path = gw_compare(space, GW_IR_GREATER, GW_IR_I64, modulus, gw_int(0));
+    space->path = gw_compare(space, GW_OP_GREATER, GW_TYPE_I64, modulus, gw_int(0));
     gw_value result = gw_int(dividend);
     if (dividend > MAX_SPELLED_DIVIDEND) {
-        return gw_choose(space, gw_compare(space, GW_IR_EQUAL, GW_IR_I64, modulus, result), gw_int(0), result);
+        return gw_choose(space, gw_compare(space, GW_OP_EQUAL, GW_TYPE_I64, modulus, result), gw_int(0), result);
     }
     for (int64_t value = dividend; value >= 1; value--) {
-        gw_guard at_most = gw_compare(space, GW_IR_LESS_EQUAL, GW_IR_I64, modulus, gw_int(value));
+        gw_guard at_most = gw_compare(space, GW_OP_LESS_EQUAL, GW_TYPE_I64, modulus, gw_int(value));
         result = gw_choose(space, at_most, gw_int(dividend % value), result);
     }
     return result;
@@ -232,7 +232,7 @@ static gw_value remainder_by_unknown(gw_space *space, int64_t dividend, gw_value
 
 /* Whether b is a % m for an unknown m, which it sets. */
 static bool is_remainder_of(gw_value a, gw_value b, gw_value *modulus) {
-    if (b.kind != GW_VALUE_UNKNOWN || b.number != 0 || !gw_is_result_of(b.term, GW_IR_REMAINDER)) {
+    if (b.kind != GW_VALUE_UNKNOWN || b.number != 0 || !gw_is_result_of(b.term, GW_OP_REMAINDER)) {
         return false;
     }
     *modulus = gw_operand_of(b.term, 1);
@@ -242,40 +242,40 @@ static bool is_remainder_of(gw_value a, gw_value b, gw_value *modulus) {
 static gw_value calculate_unknown(const calculation *c) {
     gw_value a = c->a;
     gw_value b = c->b;
-    bool commutes = c->operation == GW_IR_MULTIPLY || c->operation == GW_IR_AND;
+    bool commutes = c->operation == GW_OP_MULTIPLY || c->operation == GW_OP_AND;
     if (commutes && a.kind == GW_VALUE_INT) {
         a = c->b;
         b = c->a;
     }
     gw_value modulus;
-    if (c->operation == GW_IR_SUBTRACT && is_remainder_of(a, b, &modulus)) {
-        gw_value quotient = gw_opaque_result(c->space, GW_TERM_OPERATION + GW_IR_DIVIDE, a, modulus);
+    if (c->operation == GW_OP_SUBTRACT && is_remainder_of(a, b, &modulus)) {
+        gw_value quotient = gw_opaque_result(c->space, GW_TERM_OPERATION + GW_OP_DIVIDE, a, modulus);
         return multiply_unknowns(c->space, quotient, modulus);
     }
-    if (c->operation == GW_IR_ADD || c->operation == GW_IR_SUBTRACT) {
-        return add_multiple(c->space, a, c->operation == GW_IR_ADD ? 1 : -1, b);
+    if (c->operation == GW_OP_ADD || c->operation == GW_OP_SUBTRACT) {
+        return add_multiple(c->space, a, c->operation == GW_OP_ADD ? 1 : -1, b);
     }
-    if (c->operation == GW_IR_REMAINDER && a.kind == GW_VALUE_INT && a.number >= 0 &&
+    if (c->operation == GW_OP_REMAINDER && a.kind == GW_VALUE_INT && a.number >= 0 &&
         (a.number <= MAX_SPELLED_DIVIDEND || a.trend)) {
         return remainder_by_unknown(c->space, a.number, b);
     }
-    if (c->operation == GW_IR_REMAINDER && a.term && a.number == 0 && b.term == c->space->world_size && b.number == 0) {
+    if (c->operation == GW_OP_REMAINDER && a.term && a.number == 0 && b.term == c->space->world_size && b.number == 0) {
         a.term->left_over = opaque(c).term;
     }
     if (b.kind != GW_VALUE_INT) {
-        bool is_product = c->operation == GW_IR_MULTIPLY && a.kind == GW_VALUE_UNKNOWN && b.kind == GW_VALUE_UNKNOWN;
+        bool is_product = c->operation == GW_OP_MULTIPLY && a.kind == GW_VALUE_UNKNOWN && b.kind == GW_VALUE_UNKNOWN;
         return is_product ? multiply_unknowns(c->space, a, b) : opaque(c);
     }
-    if (c->operation == GW_IR_MULTIPLY) {
+    if (c->operation == GW_OP_MULTIPLY) {
         return add_multiple(c->space, gw_int(0), b.number, a);
     }
     if (b.number >= 0 && b.number < INT32_MAX) {
-        bool is_mask = c->operation == GW_IR_AND && (b.number & (b.number + 1)) == 0;
-        if (is_mask || (c->operation == GW_IR_REMAINDER && b.number > 0)) {
+        bool is_mask = c->operation == GW_OP_AND && (b.number & (b.number + 1)) == 0;
+        if (is_mask || (c->operation == GW_OP_REMAINDER && b.number > 0)) {
             return unknown_remainder(c->space, a, b.number + is_mask);
         }
     }
-    if (c->operation == GW_IR_AND && b.number > 0 && (b.number & (b.number - 1)) == 0) {
+    if (c->operation == GW_OP_AND && b.number > 0 && (b.number & (b.number - 1)) == 0) {
         return gw_choose(c->space, gw_truth(c->space, opaque(c)), gw_int(b.number), gw_int(0));
     }
     return opaque(c);
@@ -288,8 +288,8 @@ static gw_value calculate_addresses(const calculation *c) {
     }
     bool has_offset = c->a.kind == GW_VALUE_ADDRESS || c->a.kind == GW_VALUE_TEXT;
     bool same_object = c->a.kind == c->b.kind && c->a.pointer == c->b.pointer;
-    bool moves = c->b.kind == GW_VALUE_INT && (c->operation == GW_IR_ADD || c->operation == GW_IR_SUBTRACT);
-    if (!has_offset || !(moves || (same_object && c->operation == GW_IR_SUBTRACT))) {
+    bool moves = c->b.kind == GW_VALUE_INT && (c->operation == GW_OP_ADD || c->operation == GW_OP_SUBTRACT);
+    if (!has_offset || !(moves || (same_object && c->operation == GW_OP_SUBTRACT))) {
         return gw_unknown(c->space);
     }
     gw_value result = moves ? c->a : gw_int(0);
@@ -337,15 +337,15 @@ static bool is_worth_keeping(gw_value value) {
 
 /* `steps - 1` must stay tied to `steps`, and `n - n % world` to `n`. */
 static size_t most_apart_in(const calculation *c) {
-    bool is_sum = !gw_is_real_type(c->type) && (c->operation == GW_IR_ADD || c->operation == GW_IR_SUBTRACT);
+    bool is_sum = !gw_is_real_type(c->type) && (c->operation == GW_OP_ADD || c->operation == GW_OP_SUBTRACT);
     if (is_sum && (c->a.kind == GW_VALUE_INT || c->b.kind == GW_VALUE_INT)) {
         return MAX_OTHER_ALTERNATIVES;
     }
-    return is_sum && c->operation == GW_IR_SUBTRACT ? MAX_SUBTRACTED_APART : 1;
+    return is_sum && c->operation == GW_OP_SUBTRACT ? MAX_SUBTRACTED_APART : 1;
 }
 
-gw_value gw_binary(gw_space *space, gw_ir_operation operation, gw_ir_type type, gw_value a, gw_value b) {
-    if (operation >= GW_IR_EQUAL) {
+gw_value gw_binary(gw_space *space, gw_operation operation, gw_number_type type, gw_value a, gw_value b) {
+    if (operation >= GW_OP_EQUAL) {
         return gw_flag_value(space, gw_compare(space, operation, type, a, b));
     }
     gw_value distance = gw_int(0);
@@ -361,11 +361,11 @@ gw_value gw_binary(gw_space *space, gw_ir_operation operation, gw_ir_type type, 
     return is_worth_keeping(result) ? result : gw_unknown(space);
 }
 
-gw_value gw_unary(gw_space *space, gw_ir_operation operation, gw_ir_type type, gw_value value) {
-    if (operation == GW_IR_NOT) {
+gw_value gw_unary(gw_space *space, gw_operation operation, gw_number_type type, gw_value value) {
+    if (operation == GW_OP_NOT) {
         return gw_flag_value(space, gw_not(&space->guards, gw_truth(space, value)));
     }
-    return gw_binary(space, GW_IR_SUBTRACT, type, gw_int(operation == GW_IR_NEGATE ? 0 : -1), value);
+    return gw_binary(space, GW_OP_SUBTRACT, type, gw_int(operation == GW_OP_NEGATE ? 0 : -1), value);
 }
 
 static gw_value convert_one(void *context, gw_value value) {
@@ -379,7 +379,7 @@ static gw_value convert_one(void *context, gw_value value) {
     }
     if (gw_is_real_type(c->type)) {
         result.kind = GW_VALUE_REAL;
-        result.real = c->type == GW_IR_F32 ? (float)gw_as_real(value) : gw_as_real(value);
+        result.real = c->type == GW_TYPE_F32 ? (float)gw_as_real(value) : gw_as_real(value);
     } else if (value.kind == GW_VALUE_INT) {
         result.number = wrap(c->type, (uint64_t)value.number);
     } else if (fabs(value.real) < 0x1p62) {
@@ -391,8 +391,8 @@ static gw_value convert_one(void *context, gw_value value) {
     return result;
 }
 
-gw_value gw_convert(gw_space *space, gw_ir_type type, gw_value value) {
-    if (type == GW_IR_BOOL) {
+gw_value gw_convert(gw_space *space, gw_number_type type, gw_value value) {
+    if (type == GW_TYPE_BOOL) {
         return gw_flag_value(space, gw_truth(space, value));
     }
     calculation c = {.space = space, .type = type};

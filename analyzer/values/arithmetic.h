@@ -1,26 +1,26 @@
-/* The IR's operations on values, for the current paths. */
+/* The operations on values, for the current paths. */
 #ifndef GRADWATCH_ANALYZER_VALUES_ARITHMETIC_H
 #define GRADWATCH_ANALYZER_VALUES_ARITHMETIC_H
 
-#include "analyzer/c/ir/ir.h"
+#include "analyzer/values/operation.h"
 #include "analyzer/values/value.h"
 
 /* The current paths on which `value` is not zero. */
 gw_guard gw_truth(gw_space *space, gw_value value);
 /* The current paths on which the comparison holds. */
-gw_guard gw_compare(gw_space *space, gw_ir_operation comparison, gw_ir_type type, gw_value a, gw_value b);
+gw_guard gw_compare(gw_space *space, gw_operation comparison, gw_number_type type, gw_value a, gw_value b);
 
-gw_value gw_convert(gw_space *space, gw_ir_type type, gw_value value);
-gw_value gw_unary(gw_space *space, gw_ir_operation operation, gw_ir_type type, gw_value value);
-gw_value gw_binary(gw_space *space, gw_ir_operation operation, gw_ir_type type, gw_value a, gw_value b);
+gw_value gw_convert(gw_space *space, gw_number_type type, gw_value value);
+gw_value gw_unary(gw_space *space, gw_operation operation, gw_number_type type, gw_value value);
+gw_value gw_binary(gw_space *space, gw_operation operation, gw_number_type type, gw_value a, gw_value b);
 
 /* For the two files behind this header. */
-static inline bool gw_is_real_type(gw_ir_type type) {
-    return type == GW_IR_F32 || type == GW_IR_F64;
+static inline bool gw_is_real_type(gw_number_type type) {
+    return type == GW_TYPE_F32 || type == GW_TYPE_F64;
 }
 
-static inline bool gw_is_unsigned_type(gw_ir_type type) {
-    return type == GW_IR_U8 || type == GW_IR_U16 || type == GW_IR_U32 || type == GW_IR_U64;
+static inline bool gw_is_unsigned_type(gw_number_type type) {
+    return type == GW_TYPE_U8 || type == GW_TYPE_U16 || type == GW_TYPE_U32 || type == GW_TYPE_U64;
 }
 
 static inline double gw_as_real(gw_value value) {
@@ -40,7 +40,7 @@ gw_value gw_merge_unknowns(gw_space *space, gw_value value, size_t most_apart);
 /* The unknown that is the same whenever these three are. */
 gw_value gw_opaque_result(gw_space *space, uint64_t kind, gw_value a, gw_value b);
 
-static inline bool gw_is_result_of(const gw_term *term, gw_ir_operation operation) {
+static inline bool gw_is_result_of(const gw_term *term, gw_operation operation) {
     return term && term->key.kind == (uint64_t)GW_TERM_OPERATION + operation;
 }
 

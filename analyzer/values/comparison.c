@@ -21,7 +21,7 @@ static order reversed(gw_space *space, order forward) {
     return (order){gw_not(&space->guards, forward.at_most), gw_not(&space->guards, forward.less)};
 }
 
-static order order_of_known(gw_space *space, gw_ir_type type, gw_value a, gw_value b) {
+static order order_of_known(gw_space *space, gw_number_type type, gw_value a, gw_value b) {
     if (a.trend || b.trend) {
         gw_watch_decision(space, gw_trend_of(space, GW_TREND_SUBTRACT, a, b), false);
     }
@@ -34,7 +34,7 @@ static order order_of_known(gw_space *space, gw_ir_type type, gw_value a, gw_val
 
 static order order_of_reals(gw_space *space, gw_value a, gw_value b) {
     if (b.kind == GW_VALUE_UNKNOWN) {
-        a = gw_opaque_result(space, GW_TERM_OPERATION + GW_IR_SUBTRACT, a, b);
+        a = gw_opaque_result(space, GW_TERM_OPERATION + GW_OP_SUBTRACT, a, b);
         b = gw_real(0);
     }
     double bound = gw_as_real(b) - (double)a.number;
@@ -66,7 +66,7 @@ static gw_guard at_most(gw_space *space, gw_term *term, double bound) {
     return result;
 }
 
-static order order_of_integers(gw_space *space, gw_ir_type type, gw_value a, gw_value b) {
+static order order_of_integers(gw_space *space, gw_number_type type, gw_value a, gw_value b) {
     gw_term *difference = gw_term_add(space, a.term, -1, b.term);
     double bound = (double)b.number - (double)a.number;
     if (!difference) {
@@ -95,20 +95,20 @@ static order order_of_pointers(gw_space *space, gw_value a, gw_value b) {
     if (a.kind == GW_VALUE_UNKNOWN && points_to_data(b)) {
         gw_value distance = b.kind == GW_VALUE_INSIDE
                                 ? gw_unknown(space)
-                                : gw_opaque_result(space, GW_TERM_OPERATION + GW_IR_SUBTRACT, a, b);
-        return order_of_integers(space, GW_IR_I64, distance, gw_int(0));
+                                : gw_opaque_result(space, GW_TERM_OPERATION + GW_OP_SUBTRACT, a, b);
+        return order_of_integers(space, GW_TYPE_I64, distance, gw_int(0));
     }
     bool in_one_object = a.pointer == b.pointer && !gw_is_number(a) && !gw_is_number(b);
     if (!in_one_object) {
         return known_order(a.kind != b.kind ? a.kind < b.kind : false, false);
     }
     if (gw_distance_is_unknown(a, b)) {
-        return order_of_integers(space, GW_IR_I64, gw_unknown(space), gw_int(0));
+        return order_of_integers(space, GW_TYPE_I64, gw_unknown(space), gw_int(0));
     }
-    return order_of_known(space, GW_IR_I64, a, b);
+    return order_of_known(space, GW_TYPE_I64, a, b);
 }
 
-static order order_of(gw_space *space, gw_ir_type type, gw_value a, gw_value b) {
+static order order_of(gw_space *space, gw_number_type type, gw_value a, gw_value b) {
     if (!gw_is_number(a) || !gw_is_number(b)) {
         return order_of_pointers(space, a, b);
     }
@@ -122,26 +122,26 @@ static order order_of(gw_space *space, gw_ir_type type, gw_value a, gw_value b) 
     return real ? order_of_reals(space, a, b) : order_of_integers(space, type, a, b);
 }
 
-static gw_guard compare_plain(gw_space *space, gw_ir_operation comparison, gw_ir_type type, gw_value a, gw_value b) {
+static gw_guard compare_plain(gw_space *space, gw_operation comparison, gw_number_type type, gw_value a, gw_value b) {
     order found = order_of(space, type, a, b);
     gw_guards *guards = &space->guards;
     switch (comparison) {
-    case GW_IR_LESS:
+    case GW_OP_LESS:
         return found.less;
-    case GW_IR_LESS_EQUAL:
+    case GW_OP_LESS_EQUAL:
         return found.at_most;
-    case GW_IR_GREATER:
+    case GW_OP_GREATER:
         return gw_not(guards, found.at_most);
-    case GW_IR_GREATER_EQUAL:
+    case GW_OP_GREATER_EQUAL:
         return gw_not(guards, found.less);
-    case GW_IR_EQUAL:
+    case GW_OP_EQUAL:
         return gw_without(guards, found.at_most, found.less);
     default:
         return gw_not(guards, gw_without(guards, found.at_most, found.less));
     }
 }
 
-static gw_guard compare_choices(gw_space *space, gw_ir_operation comparison, gw_ir_type type, gw_value a, gw_value b) {
+static gw_guard compare_choices(gw_space *space, gw_operation comparison, gw_number_type type, gw_value a, gw_value b) {
     gw_alternatives lefts;
     gw_alternatives rights;
     gw_alternatives_of(space, a, &lefts);
@@ -160,11 +160,11 @@ static gw_guard compare_choices(gw_space *space, gw_ir_operation comparison, gw_
         }
     }
     gw_guard guessed =
-        vague == GW_NEVER ? vague : compare_plain(space, comparison, GW_IR_I64, gw_unknown(space), gw_int(0));
+        vague == GW_NEVER ? vague : compare_plain(space, comparison, GW_TYPE_I64, gw_unknown(space), gw_int(0));
     return gw_guard_select(&space->guards, vague, guessed, holds);
 }
 
-gw_guard gw_compare(gw_space *space, gw_ir_operation comparison, gw_ir_type type, gw_value a, gw_value b) {
+gw_guard gw_compare(gw_space *space, gw_operation comparison, gw_number_type type, gw_value a, gw_value b) {
     if (a.kind == GW_VALUE_CHOICE || b.kind == GW_VALUE_CHOICE) {
         return compare_choices(space, comparison, type, gw_merge_unknowns(space, a, MOST_APART),
                                gw_merge_unknowns(space, b, MOST_APART));
@@ -176,5 +176,5 @@ gw_guard gw_truth(gw_space *space, gw_value value) {
     if (value.kind == GW_VALUE_INT && !value.trend) {
         return value.number ? space->path : GW_NEVER;
     }
-    return gw_compare(space, GW_IR_NOT_EQUAL, GW_IR_I64, value, gw_int(0));
+    return gw_compare(space, GW_OP_NOT_EQUAL, GW_TYPE_I64, value, gw_int(0));
 }

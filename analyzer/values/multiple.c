@@ -18,7 +18,7 @@ static summand first_of(const gw_term *sum) {
 
 /* NULL unless `term` is a product with the world size, or the program has made sure that nothing is left over. */
 static gw_term *count_in(gw_space *space, const gw_term *term) {
-    for (int side = 0; side < 2 && gw_is_result_of(term, GW_IR_MULTIPLY); side++) {
+    for (int side = 0; side < 2 && gw_is_result_of(term, GW_OP_MULTIPLY); side++) {
         if (term->key.pointers[side] == space->world_size && term->key.numbers[0] == 0 && term->key.numbers[1] == 0) {
             return (gw_term *)term->key.pointers[1 - side];
         }
@@ -27,7 +27,7 @@ static gw_term *count_in(gw_space *space, const gw_term *term) {
     if (!rest || !rest->cuts || gw_on_path(space, gw_term_at_most(space, rest, 0)) != space->path) {
         return NULL;
     }
-    return gw_opaque_result(space, GW_TERM_OPERATION + GW_IR_DIVIDE, gw_operand_of(rest, 0), gw_operand_of(rest, 1))
+    return gw_opaque_result(space, GW_TERM_OPERATION + GW_OP_DIVIDE, gw_operand_of(rest, 0), gw_operand_of(rest, 1))
         .term;
 }
 

@@ -16,7 +16,7 @@ typedef enum {
     GW_TERM_FUNCTION, /* one link in a chain of a pure function and its arguments */
     GW_TERM_EITHER,   /* one of its two arguments */
     GW_TERM_CONVERSION,
-    GW_TERM_OPERATION, /* this and the numbers after it are the operations of the IR */
+    GW_TERM_OPERATION, /* this and the numbers after it are each gw_operation */
 } gw_term_kind;
 
 typedef struct {

@@ -16,6 +16,8 @@ typedef enum {
     GW_VALUE_INSIDE,  /* an address in `object`, at an offset that is not known */
     GW_VALUE_TEXT,    /* the address of the byte `number` in a constant string */
     GW_VALUE_FUNCTION,
+    GW_VALUE_NONE,   /* equal only to itself, and so not to 0 */
+    GW_VALUE_OBJECT, /* a pointer that only its evaluator understands */
     GW_VALUE_TENSOR,
     GW_VALUE_MODULE,
     GW_VALUE_OPTIMIZER,
@@ -63,6 +65,10 @@ static inline gw_value gw_real(double real) {
 
 static inline gw_value gw_reference(gw_value_kind kind, const void *pointer) {
     return (gw_value){.kind = kind, .pointer = (void *)pointer};
+}
+
+static inline gw_value gw_none(void) {
+    return (gw_value){.kind = GW_VALUE_NONE};
 }
 
 static inline gw_value gw_unknown(gw_space *space) {

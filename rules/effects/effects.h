@@ -2,6 +2,8 @@
 #ifndef GRADWATCH_RULES_EFFECTS_EFFECTS_H
 #define GRADWATCH_RULES_EFFECTS_EFFECTS_H
 
+#include "rules/effects/member.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -82,8 +84,6 @@ typedef enum {
     GW_ROLE_WITH,
     GW_ROLE_COUNT
 } gw_effect_role;
-
-typedef enum { GW_MEMBER_CHILD, GW_MEMBER_PARAMETER, GW_MEMBER_BUFFER, GW_MEMBER_KIND_COUNT } gw_member_kind;
 
 typedef enum {
     GW_PROPERTY_GRAD_ENABLED,

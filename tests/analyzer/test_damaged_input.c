@@ -17,7 +17,7 @@ static GBytes *small_image(void) {
     gw_ir_text name = gw_ir_intern(builder, "f");
     const gw_ir_instruction code[] = {
         {.opcode = GW_IR_LOCAL},
-        {.opcode = GW_IR_LOAD, .type = GW_IR_I32},
+        {.opcode = GW_IR_LOAD, .type = GW_TYPE_I32},
         {.opcode = GW_IR_BRANCH, .b = 3, .c = 6},
         {.opcode = GW_IR_SYMBOL, .dst = 1},
         {.opcode = GW_IR_STRING, .imm = name},

@@ -47,9 +47,9 @@ static void comparisons_of_one_unknown_agree_in_any_order(void **state) {
     for (int i = 0; i < FORMULAS; i++) {
         int low = g_rand_int_range(random, -20, 20);
         int high = g_rand_int_range(random, -20, 20);
-        gw_value negated = gw_unary(&space, GW_IR_NEGATE, GW_IR_I32, x);
-        gw_guard above = gw_compare(&space, GW_IR_LESS, GW_IR_I32, negated, gw_int(-low));
-        gw_guard below = gw_compare(&space, GW_IR_GREATER, GW_IR_I32, gw_int(high), x);
+        gw_value negated = gw_unary(&space, GW_OP_NEGATE, GW_TYPE_I32, x);
+        gw_guard above = gw_compare(&space, GW_OP_LESS, GW_TYPE_I32, negated, gw_int(-low));
+        gw_guard below = gw_compare(&space, GW_OP_GREATER, GW_TYPE_I32, gw_int(high), x);
         assert_int_equal(gw_and(&space.guards, above, below) != GW_NEVER, low + 1 < high);
     }
     gw_space_clear(&space);

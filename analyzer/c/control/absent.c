@@ -35,30 +35,30 @@ static bool is_writable(const gw_invocation *call, size_t argument) {
 }
 
 gw_value gw_unknown_result(gw_machine *machine, const gw_invocation *call, bool differs_by_rank) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     if (call->result_size) {
         gw_forget(space, call->result_address, call->result_size);
     }
     if (differs_by_rank && !call->returns_address) {
-        return gw_unknown_for_each_rank(machine);
+        return gw_unknown_for_each_rank(&machine->sim);
     }
     gw_value result = gw_unknown(space);
-    result.term->source = machine->trail;
+    result.term->source = machine->sim.trail;
     return result;
 }
 
 static void note_callback(gw_machine *machine, gw_symbol *function) {
     if (gw_symbol_names_training(machine->linker, function)) {
-        gw_machine_note(machine, machine->trail,
+        gw_sim_add_note(&machine->sim, machine->sim.trail,
                         "%s is passed to %s, and what happens when it is called is not analysed", function->name,
-                        machine->trail->callee);
+                        machine->sim.trail->callee);
     }
 }
 
 bool gw_arguments_depend_on_rank(gw_machine *machine, const gw_invocation *call) {
     bool depend = false;
     for (size_t i = 0; !depend && i < call->count; i++) {
-        depend = gw_depends_on_rank(machine, call->arguments[i]);
+        depend = gw_depends_on_rank(&machine->sim, call->arguments[i]);
     }
     return depend;
 }
@@ -70,7 +70,7 @@ gw_value gw_call_harmless(gw_machine *machine, const gw_invocation *call) {
         if (argument.kind == GW_VALUE_FUNCTION) {
             note_callback(machine, argument.pointer);
         } else if (!gw_is_number(argument) && is_writable(call, i)) {
-            gw_forget_numbers(&machine->space, argument, writable_size(call, i));
+            gw_forget_numbers(&machine->sim.space, argument, writable_size(call, i));
         }
     }
     return gw_unknown_result(machine, call, differs_by_rank);
@@ -93,7 +93,7 @@ static gw_value reach(void *context, gw_value value) {
         value = gw_reference(GW_VALUE_MODULE, value.term->stand_ins[GW_STAND_IN_MODULE]);
     }
     if (value.kind == GW_VALUE_MODULE || value.kind == GW_VALUE_OPTIMIZER) {
-        gw_sim_lose_track(machine, value);
+        gw_sim_lose_track(&machine->sim, value);
         e->has_model = true;
     } else if (value.kind == GW_VALUE_FUNCTION) {
         note_callback(machine, value.pointer);
@@ -103,15 +103,15 @@ static gw_value reach(void *context, gw_value value) {
             g_ptr_array_add(e->objects, value.object);
         }
     } else if (gw_sim_is_tensor(value) && e->feed_count < MAX_FEEDS) {
-        e->feeds[e->feed_count++] = gw_choose(&machine->space, machine->space.path, value, gw_int(0));
+        e->feeds[e->feed_count++] = gw_choose(&machine->sim.space, machine->sim.space.path, value, gw_int(0));
     }
     return value;
 }
 
 gw_value gw_call_absent(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     g_autoptr(GPtrArray) objects = g_ptr_array_new();
-    escape e = {.machine = machine, .mark = ++machine->marks, .objects = objects};
+    escape e = {.machine = machine, .mark = ++machine->sim.marks, .objects = objects};
     for (size_t i = 0; i < call->count; i++) {
         gw_for_each(space, call->arguments[i], reach, &e);
     }
@@ -123,12 +123,12 @@ gw_value gw_call_absent(gw_machine *machine, const gw_invocation *call) {
         space->cost += object->cell_count;
     }
     if (e.has_model) {
-        gw_machine_note(machine, machine->trail, "lost track of a model: it is passed to %s, %s",
-                        machine->trail->callee, gw_why_absent(call->callee));
+        gw_sim_add_note(&machine->sim, machine->sim.trail, "lost track of a model: it is passed to %s, %s",
+                        machine->sim.trail->callee, gw_why_absent(call->callee));
     }
     gw_value result = gw_call_harmless(machine, call);
     if (call->returns_address && e.feed_count > 0) {
-        gw_sim_guess_result(machine, result.term, e.feeds, e.feed_count);
+        gw_sim_guess_result(&machine->sim, result.term, e.feeds, e.feed_count);
     }
     return result;
 }

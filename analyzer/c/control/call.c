@@ -15,7 +15,7 @@ enum {
 /* Returns false, with what stands for the call's result, if the recursion has gone far enough. */
 static bool may_recurse(gw_machine *machine, const gw_invocation *call, gw_value *result) {
     gw_symbol *callee = call->callee;
-    bool costly = gw_total_cost(&machine->space) - callee->state.cost_before > COSTLY;
+    bool costly = gw_total_cost(&machine->sim.space) - callee->state.cost_before > COSTLY;
     bool unbounded = callee->state.narrowings > (costly ? FEW_NARROWINGS : MAX_NARROWINGS);
     bool too_deep = callee->state.active > MAX_RECURSION;
     if (!costly && !unbounded && !too_deep) {
@@ -27,11 +27,11 @@ static bool may_recurse(gw_machine *machine, const gw_invocation *call, gw_value
     } else if (!gw_symbol_trains(machine->linker, callee)) {
         *result = gw_call_harmless(machine, call);
     } else if (unbounded) {
-        gw_machine_abandon(machine, machine->space.path);
+        gw_sim_abandon(&machine->sim, machine->sim.space.path);
     } else if (too_deep) {
-        gw_machine_note(machine, machine->trail, "the recursion of %s is followed only %d calls deep", callee->name,
-                        MAX_RECURSION);
-        gw_machine_abandon(machine, machine->space.path);
+        gw_sim_add_note(&machine->sim, machine->sim.trail, "the recursion of %s is followed only %d calls deep",
+                        callee->name, MAX_RECURSION);
+        gw_sim_abandon(&machine->sim, machine->sim.space.path);
     } else {
         return true;
     }
@@ -46,13 +46,13 @@ static gw_value follow(gw_machine *machine, const gw_invocation *call) {
     }
     bool summarizes = callee->state.too_costly && callee->state.active == 0;
     if (callee->state.active == 0) {
-        callee->state.cost_before = gw_total_cost(&machine->space);
+        callee->state.cost_before = gw_total_cost(&machine->sim.space);
     } else if (!may_recurse(machine, call, &result)) {
         return result;
     }
     gw_guard outer_path = callee->state.path;
-    bool narrows = callee->state.active > 0 && outer_path != machine->space.path;
-    callee->state.path = machine->space.path;
+    bool narrows = callee->state.active > 0 && outer_path != machine->sim.space.path;
+    callee->state.path = machine->sim.space.path;
     callee->state.narrowings += narrows;
     callee->state.active++;
     result = summarizes ? gw_call_and_summarize(machine, call) : gw_call_defined(machine, call);
@@ -60,7 +60,7 @@ static gw_value follow(gw_machine *machine, const gw_invocation *call) {
     callee->state.narrowings -= narrows;
     callee->state.path = outer_path;
     callee->state.too_costly = callee->state.active == 0 &&
-                               gw_total_cost(&machine->space) - callee->state.cost_before > COSTLY &&
+                               gw_total_cost(&machine->sim.space) - callee->state.cost_before > COSTLY &&
                                !gw_symbol_trains(machine->linker, callee);
     return result;
 }
@@ -126,7 +126,7 @@ static gw_value call_one(void *context, gw_value callee) {
     const dispatch *d = context;
     gw_machine *machine = d->machine;
     if (callee.kind != GW_VALUE_FUNCTION && callee.kind != GW_VALUE_UNKNOWN) {
-        gw_machine_abandon(machine, machine->space.path);
+        gw_sim_abandon(&machine->sim, machine->sim.space.path);
         return gw_int(0);
     }
     gw_invocation call = *d->call;
@@ -134,24 +134,22 @@ static gw_value call_one(void *context, gw_value callee) {
     if (!d->form) {
         return gw_call(machine, &call);
     }
-    gw_trail *trail = GW_NEW(&machine->space.arena, gw_trail);
-    *trail = (gw_trail){.outer = machine->trail,
-                        .caller = d->caller,
-                        .call = d->form,
-                        .callee = call.callee ? call.callee->name : "an unknown function",
-                        .function = call.callee,
-                        .arguments = kept_arguments(&machine->space, &call)};
-    machine->trail = trail;
+    const gw_trail *trail =
+        gw_sim_enter_call(&machine->sim, (gw_trail){.site = gw_site_of_call(machine->linker, d->caller, d->form),
+                                                    .caller = d->caller->name,
+                                                    .callee = call.callee ? call.callee->name : "an unknown function",
+                                                    .function = call.callee,
+                                                    .arguments = kept_arguments(&machine->sim.space, &call)});
     const gw_interceptor *interceptor = machine->interceptor;
     gw_value result = interceptor ? interceptor->call(machine, &call, interceptor->user) : gw_call(machine, &call);
-    machine->trail = trail->outer;
+    machine->sim.trail = trail->outer;
     return result;
 }
 
 gw_value gw_call_from(gw_machine *machine, const gw_symbol *caller, const gw_ir_call *form, gw_value callee,
                       const gw_invocation *call) {
     dispatch d = {machine, caller, form, call};
-    return gw_for_each(&machine->space, callee, call_one, &d);
+    return gw_for_each(&machine->sim.space, callee, call_one, &d);
 }
 
 gw_value gw_call_back(gw_machine *machine, gw_value callee, gw_value *arguments, size_t count) {

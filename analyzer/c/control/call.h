@@ -24,6 +24,9 @@ bool gw_arguments_depend_on_rank(gw_machine *machine, const gw_invocation *call)
 /* Changes nothing but its result. */
 gw_value gw_unknown_result(gw_machine *machine, const gw_invocation *call, bool differs_by_rank);
 
+/* The forward of a module that a declaration made. */
+gw_value gw_run_module(gw_sim *sim, gw_sim_module *module, const gw_value *inputs, size_t count);
+
 /* Initialised when it is first asked for. */
 gw_object *gw_global_object(gw_machine *machine, gw_symbol *global);
 

@@ -30,7 +30,7 @@ static int64_t step_to(gw_space *space, const gw_loop_variable *variable, gw_val
     if (now.kind != GW_VALUE_CHOICE) {
         return now.pointer == previous.pointer ? (int64_t)((uint64_t)now.number - (uint64_t)previous.number) : 0;
     }
-    gw_value step = gw_binary(space, GW_IR_SUBTRACT, GW_IR_I64, now, previous);
+    gw_value step = gw_binary(space, GW_OP_SUBTRACT, GW_TYPE_I64, now, previous);
     return step.kind == GW_VALUE_INT ? step.number : 0;
 }
 
@@ -39,13 +39,13 @@ static gw_value counter_at(gw_space *space, const gw_loop_watch *watch, const gw
     gw_value steps = gw_int((int64_t)watch->clock->iteration);
     steps.trend = gw_trend_clock(space, watch->clock);
     if (variable->phase + ahead != 0) {
-        steps = gw_binary(space, GW_IR_ADD, GW_IR_I64, steps, gw_int(variable->phase + ahead));
+        steps = gw_binary(space, GW_OP_ADD, GW_TYPE_I64, steps, gw_int(variable->phase + ahead));
     }
     if (variable->period) {
-        steps = gw_binary(space, GW_IR_REMAINDER, GW_IR_I64, steps, gw_int(variable->period));
+        steps = gw_binary(space, GW_OP_REMAINDER, GW_TYPE_I64, steps, gw_int(variable->period));
     }
-    gw_value moved = gw_binary(space, GW_IR_MULTIPLY, GW_IR_I64, steps, gw_int(variable->step));
-    return gw_binary(space, GW_IR_ADD, GW_IR_I64, variable->start, moved);
+    gw_value moved = gw_binary(space, GW_OP_MULTIPLY, GW_TYPE_I64, steps, gw_int(variable->step));
+    return gw_binary(space, GW_OP_ADD, GW_TYPE_I64, variable->start, moved);
 }
 
 /* A counter such as i = (i + 1) % 100 keeps its step only for a while; that is one more decision. */
@@ -79,7 +79,7 @@ static bool become_cyclic(const gw_loop_watch *watch, gw_loop_variable *variable
 
 static void become_counter(gw_space *space, gw_loop_watch *watch, gw_loop_variable *variable, gw_value now) {
     gw_value moved = gw_int((int64_t)((uint64_t)variable->step * (uint64_t)(watch->clock->iteration + 1)));
-    variable->start = gw_binary(space, GW_IR_SUBTRACT, GW_IR_I64, frozen(space, watch, now), moved);
+    variable->start = gw_binary(space, GW_OP_SUBTRACT, GW_TYPE_I64, frozen(space, watch, now), moved);
     variable->is_counter = true;
 }
 
@@ -266,10 +266,11 @@ void gw_counters_skip(gw_forecast *forecast, double from, double to, uint64_t sk
 /* All counters move by the same number of iterations, so those that are equal stay so. */
 static void advance(gw_space *space, gw_loop_variable *counter, gw_value iterations) {
     gw_value now = read_variable(space, counter);
-    counter->previous = counter->access.type == GW_IR_ADDRESS
-                            ? gw_index(space, now, iterations, counter->step, GW_WHOLE_OBJECT)
-                            : gw_binary(space, GW_IR_ADD, GW_IR_I64, now,
-                                        gw_binary(space, GW_IR_MULTIPLY, GW_IR_I64, iterations, gw_int(counter->step)));
+    counter->previous =
+        counter->access.type == GW_TYPE_ADDRESS
+            ? gw_index(space, now, iterations, counter->step, GW_WHOLE_OBJECT)
+            : gw_binary(space, GW_OP_ADD, GW_TYPE_I64, now,
+                        gw_binary(space, GW_OP_MULTIPLY, GW_TYPE_I64, iterations, gw_int(counter->step)));
     write_variable(space, counter, counter->previous);
 }
 

@@ -49,15 +49,15 @@ static bool must_be_followed(gw_machine *machine, gw_detour *detour) {
 /* A single operation on guards can run away too, and no review gets in between. */
 static void limit_guards(gw_machine *machine) {
     const gw_detours *detours = &machine->detours;
-    gw_guards *guards = &machine->space.guards;
+    gw_guards *guards = &machine->sim.space.guards;
     bool is_limited = detours->innermost && detours->are_watched && !detours->is_patient;
     guards->work_limit = is_limited ? MIN(guards->work + FIRST_BUDGET, GW_MAX_COST) : GW_MAX_COST;
 }
 
 static gw_detour_kind begin(gw_machine *machine, gw_footprint footprint, gw_opacity **opacities, gw_detour *detour) {
     gw_opacity *opacity = opacity_in(machine->linker, opacities, footprint.passage);
-    *detour = (gw_detour){machine->detours.innermost,     footprint,        opacity,
-                          gw_total_cost(&machine->space), machine->effects, false};
+    *detour = (gw_detour){machine->detours.innermost,         footprint,        opacity,
+                          gw_total_cost(&machine->sim.space), machine->effects, false};
     opacity->is_loop = footprint.frame;
     if (!opacity->is_detour) {
         return GW_NO_DETOUR;
@@ -84,7 +84,7 @@ gw_detour_kind gw_detour_of_loop(gw_frame *frame, const gw_loop *loop, gw_detour
 
 void gw_detour_end(gw_machine *machine, const gw_detour *detour) {
     gw_detours_review(machine);
-    uint64_t cost = gw_total_cost(&machine->space) - detour->cost_before;
+    uint64_t cost = gw_total_cost(&machine->sim.space) - detour->cost_before;
     detour->opacity->spent += cost > CHEAP ? cost : 0;
     gw_opacity **costliest = &machine->detours.costliest;
     bool could_go = !detour->opacity->is_opaque && machine->effects == detour->effects_before;
@@ -96,7 +96,7 @@ void gw_detour_end(gw_machine *machine, const gw_detour *detour) {
 }
 
 static uint64_t cost_of(const gw_machine *machine, const gw_detour *detour) {
-    return gw_total_cost(&machine->space) - detour->cost_before + detour->opacity->spent;
+    return gw_total_cost(&machine->sim.space) - detour->cost_before + detour->opacity->spent;
 }
 
 static bool could_be_opaque(gw_machine *machine, gw_detour *detour, uint64_t least_cost) {
@@ -143,22 +143,22 @@ static void demote_a_part(gw_machine *machine, gw_detour *runaway) {
 
 void gw_detours_review(gw_machine *machine) {
     gw_detours *detours = &machine->detours;
-    bool was_cut_short = machine->space.guards.exhausted && detours->innermost && !detours->is_patient;
-    if (!detours->are_watched || machine->stopped ||
-        (gw_total_cost(&machine->space) < detours->next_review && !was_cut_short)) {
+    bool was_cut_short = machine->sim.space.guards.exhausted && detours->innermost && !detours->is_patient;
+    if (!detours->are_watched || machine->sim.stopped ||
+        (gw_total_cost(&machine->sim.space) < detours->next_review && !was_cut_short)) {
         return;
     }
     gw_detour *runaway = find_runaway(machine);
     /* A detour that ended in time may still have left guards that slow all that comes after it. */
-    bool is_crowded = !runaway && detours->costliest && machine->space.guards.count > CROWDED_GUARDS;
+    bool is_crowded = !runaway && detours->costliest && machine->sim.space.guards.count > CROWDED_GUARDS;
     if (runaway) {
         demote_a_part(machine, runaway);
     } else if (is_crowded) {
         demote(detours->costliest);
     }
     detours->is_patient |= was_cut_short && !runaway && !is_crowded;
-    machine->stopped = detours->must_restart = runaway || is_crowded || was_cut_short;
-    detours->next_review = gw_total_cost(&machine->space) + REVIEW_EVERY;
+    machine->sim.stopped = detours->must_restart = runaway || is_crowded || was_cut_short;
+    detours->next_review = gw_total_cost(&machine->sim.space) + REVIEW_EVERY;
     limit_guards(machine);
 }
 

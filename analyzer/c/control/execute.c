@@ -6,12 +6,12 @@ enum { FEW_ARGUMENTS = 8 };
 
 static gw_value read_register(gw_frame *frame, uint32_t number) {
     gw_value value = frame->registers[number];
-    return value.kind == GW_VALUE_CHOICE ? gw_narrow(&frame->machine->space, value) : value;
+    return value.kind == GW_VALUE_CHOICE ? gw_narrow(&frame->machine->sim.space, value) : value;
 }
 
 /* Paths that wait elsewhere may still need the old value. */
 static void write_register(gw_frame *frame, uint32_t number, gw_value value) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     if (frame->code->outlives_block[number] && frame->waiting && frame->waiting->len > 0) {
         value = gw_choose(space, space->path, value, frame->registers[number]);
     }
@@ -20,7 +20,7 @@ static void write_register(gw_frame *frame, uint32_t number, gw_value value) {
 
 /* An initializer holds on every path, whichever needs it first. */
 static void initialize_global(gw_machine *machine, gw_symbol *global) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     gw_guard path = space->path;
     gw_loop_watch *watch = space->watch;
     space->path = GW_ALWAYS;
@@ -35,7 +35,7 @@ static void initialize_global(gw_machine *machine, gw_symbol *global) {
         gw_call_defined(machine, &(gw_invocation){.callee = global});
     }
     object->constant = global->form->flags & GW_IR_SYMBOL_CONSTANT;
-    space->path = machine->stopped ? GW_NEVER : path;
+    space->path = machine->sim.stopped ? GW_NEVER : path;
     space->watch = watch;
 }
 
@@ -72,7 +72,7 @@ static gw_value make_call(gw_frame *frame, const gw_ir_call *form) {
 }
 
 static gw_value evaluate(gw_frame *frame, const gw_ir_instruction *at) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     switch (at->opcode) {
     case GW_IR_INT:
         return gw_int(at->imm);
@@ -118,19 +118,19 @@ static bool is_inside(const gw_loop *loop, uint32_t target) {
 /* With an unknown bound, the paths that would have ended among skipped iterations fail the test just after the skip.
  * They never ran their last iteration, so they are not followed. */
 static void drop_overtaken_paths(gw_frame *frame, const gw_ir_instruction *at, gw_guard *taken, gw_guard *other) {
-    const gw_guards *guards = &frame->machine->space.guards;
+    const gw_guards *guards = &frame->machine->sim.space.guards;
     bool stays = is_inside(frame->resumed, at->b);
     if (*taken != GW_NEVER && *other != GW_NEVER && stays != is_inside(frame->resumed, at->c) &&
         guards->nodes[*taken].variable > frame->variables_at_resume) {
         gw_guard *leaving = stays ? other : taken;
-        gw_machine_abandon(frame->machine, *leaving);
+        gw_sim_abandon(&frame->machine->sim, *leaving);
         *leaving = GW_NEVER;
         frame->resumed = NULL;
     }
 }
 
 static void branch(gw_frame *frame, const gw_ir_instruction *at) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     gw_guard taken = gw_truth(space, read_register(frame, at->a));
     gw_guard other = gw_without(&space->guards, space->path, taken);
     if (frame->resumed) {
@@ -141,7 +141,7 @@ static void branch(gw_frame *frame, const gw_ir_instruction *at) {
 }
 
 static void leave(gw_frame *frame, const gw_ir_instruction *at) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     gw_value value = at->a == GW_IR_NONE ? gw_int(0) : read_register(frame, at->a);
     if (at->imm != 0) {
         gw_copy(space, frame->call->result_address, value, at->imm);
@@ -153,7 +153,7 @@ static void leave(gw_frame *frame, const gw_ir_instruction *at) {
 
 /* Returns false where the block ends. */
 static bool execute(gw_frame *frame, const gw_ir_instruction *at) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     switch (at->opcode) {
     case GW_IR_STORE:
         space->is_adding = space->watch && gw_store_adds(frame, at);
@@ -179,7 +179,7 @@ static bool execute(gw_frame *frame, const gw_ir_instruction *at) {
         leave(frame, at);
         return false;
     case GW_IR_HALT:
-        gw_machine_abandon(frame->machine, space->path);
+        gw_sim_abandon(&frame->machine->sim, space->path);
         return false;
     default:
         break;
@@ -192,7 +192,7 @@ static bool execute(gw_frame *frame, const gw_ir_instruction *at) {
 }
 
 void gw_run_block(gw_frame *frame, uint32_t start) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     for (uint32_t at = start;; at++) {
         if (at != start && frame->code->is_target[at]) {
             gw_frame_wait(frame, at, space->path);

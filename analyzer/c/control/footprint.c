@@ -50,7 +50,7 @@ static void add_content(walk *w, const gw_object *object, gw_extent extent) {
     for (uint32_t i = gw_first_cell_from(object, extent.begin);
          i < object->cell_count && object->cells[i].offset < extent.end; i++) {
         add_value(w, object->cells[i].value);
-        w->machine->space.cost++;
+        w->machine->sim.space.cost++;
     }
 }
 
@@ -63,7 +63,7 @@ static void add_object(walk *w, gw_object *object) {
 }
 
 static void add_target(walk *w, gw_value root, const gw_target *target) {
-    gw_value address = gw_offset(&w->machine->space, root, target->begin);
+    gw_value address = gw_offset(&w->machine->sim.space, root, target->begin);
     int64_t size = target->end == GW_WHOLE_OBJECT ? GW_WHOLE_OBJECT : target->end - target->begin;
     written_range range = {address, size, size == sizeof(void *) && !target->is_kept};
     if (target->itself) {
@@ -90,7 +90,7 @@ static gw_value root_of(gw_machine *machine, const gw_target *target, const gw_f
             return local;
         }
         bool may_point = local.object->size == sizeof(void *);
-        return may_point ? gw_load(&machine->space, local, (gw_access){.type = GW_IR_ADDRESS}) : gw_int(0);
+        return may_point ? gw_load(&machine->sim.space, local, (gw_access){.type = GW_TYPE_ADDRESS}) : gw_int(0);
     }
     return footprint && target->local < footprint->call->count ? footprint->call->arguments[target->local] : gw_int(0);
 }
@@ -120,7 +120,7 @@ static void add_named(walk *w, gw_passage passage) {
             add_targets(w, gw_symbol_targets(w->machine->linker, symbol), NULL);
         }
     }
-    w->machine->space.cost += named->len;
+    w->machine->sim.space.cost += named->len;
 }
 
 static void visit(walk *w, gw_value value) {
@@ -192,17 +192,17 @@ bool gw_footprint_trains(gw_machine *machine, const gw_footprint *footprint) {
 }
 
 void gw_footprint_forget(gw_machine *machine, const gw_footprint *footprint) {
-    if (machine->space.path == GW_NEVER) {
+    if (machine->sim.space.path == GW_NEVER) {
         return;
     }
     g_auto(walk) w = begin_walk(machine, WRITTEN);
     walk_over(&w, footprint);
     for (guint i = 0; i < w.ranges->len; i++) {
         written_range range = g_array_index(w.ranges, written_range, i);
-        (range.is_one_pointer ? gw_forget : gw_forget_numbers)(&machine->space, range.address, range.size);
+        (range.is_one_pointer ? gw_forget : gw_forget_numbers)(&machine->sim.space, range.address, range.size);
     }
     for (guint i = 0; i < w.objects->len; i++) {
-        gw_object_forget_numbers(&machine->space, w.objects->pdata[i], 0, GW_WHOLE_OBJECT);
+        gw_object_forget_numbers(&machine->sim.space, w.objects->pdata[i], 0, GW_WHOLE_OBJECT);
     }
 }
 

@@ -5,7 +5,7 @@
 #ifndef GRADWATCH_ANALYZER_C_CONTROL_FORECAST_H
 #define GRADWATCH_ANALYZER_C_CONTROL_FORECAST_H
 
-#include "analyzer/values/watch.h"
+#include "analyzer/c/memory/stores.h"
 
 enum { GW_HISTORY_LENGTH = 16 };
 

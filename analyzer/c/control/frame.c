@@ -25,7 +25,7 @@ void gw_frame_wait(gw_frame *frame, uint32_t target, gw_guard paths) {
     }
     gw_waiting *entry = find_waiting(frame, target);
     if (entry) {
-        entry->paths = gw_or(&frame->machine->space.guards, entry->paths, paths);
+        entry->paths = gw_or(&frame->machine->sim.space.guards, entry->paths, paths);
         return;
     }
     if (!frame->waiting) {
@@ -59,7 +59,7 @@ static uint32_t next_target(const gw_frame *frame, const gw_loop *loop) {
 static gw_guard take_all(gw_frame *frame, const gw_loop *loop) {
     gw_guard paths = GW_NEVER;
     for (uint32_t target; (target = next_target(frame, loop)) != GW_IR_NONE;) {
-        paths = gw_or(&frame->machine->space.guards, paths, gw_frame_take(frame, target));
+        paths = gw_or(&frame->machine->sim.space.guards, paths, gw_frame_take(frame, target));
     }
     return paths;
 }
@@ -69,7 +69,7 @@ static gw_guard waiting_in(const gw_frame *frame, const gw_loop *loop) {
     for (guint i = 0; i < frame->waiting->len; i++) {
         gw_waiting entry = g_array_index(frame->waiting, gw_waiting, i);
         bool is_inside = entry.target >= loop->head && entry.target <= loop->last;
-        paths = is_inside ? gw_or(&frame->machine->space.guards, paths, entry.paths) : paths;
+        paths = is_inside ? gw_or(&frame->machine->sim.space.guards, paths, entry.paths) : paths;
     }
     return paths;
 }
@@ -77,17 +77,17 @@ static gw_guard waiting_in(const gw_frame *frame, const gw_loop *loop) {
 /* An opaque loop ends as usual on all paths. Its other ways out, which mostly handle errors, are not followed. */
 static void run_unless_opaque(gw_frame *frame, const gw_loop *loop) {
     gw_detour detour;
-    frame->machine->space.path = waiting_in(frame, loop);
+    frame->machine->sim.space.path = waiting_in(frame, loop);
     gw_detour_kind kind = gw_detour_of_loop(frame, loop, &detour);
     if (kind == GW_DETOUR_OPAQUE) {
         gw_footprint_forget(frame->machine, &detour.footprint);
         gw_guard paths = gw_frame_take(frame, loop->head);
-        gw_frame_wait(frame, loop->last + 1, gw_or(&frame->machine->space.guards, paths, take_all(frame, loop)));
+        gw_frame_wait(frame, loop->last + 1, gw_or(&frame->machine->sim.space.guards, paths, take_all(frame, loop)));
         return;
     }
     gw_run_loop(frame, loop, kind == GW_DETOUR_BRIEF);
     if (kind == GW_DETOUR_BRIEF) {
-        frame->machine->space.path = gw_frame_waiting_at(frame, loop->last + 1);
+        frame->machine->sim.space.path = gw_frame_waiting_at(frame, loop->last + 1);
         detour.footprint.keeps_constants = true;
         gw_footprint_forget(frame->machine, &detour.footprint);
     }
@@ -101,7 +101,7 @@ void gw_run_waiting(gw_frame *frame, const gw_loop *loop) {
     while ((target = next_target(frame, loop)) != GW_IR_NONE && gw_machine_may_go_on(frame->machine)) {
         const gw_loop *inner = frame->code->loops ? frame->code->loops[target] : NULL;
         if (inner == loop) {
-            frame->machine->space.path = gw_frame_take(frame, target);
+            frame->machine->sim.space.path = gw_frame_take(frame, target);
             gw_run_block(frame, target);
             continue;
         }
@@ -120,7 +120,7 @@ gw_value gw_frame_local(gw_frame *frame, uint32_t index) {
     gw_machine *machine = frame->machine;
     gw_object *object = frame->locals[index];
     if (!object) {
-        object = machine->free_objects ? machine->free_objects : GW_NEW(&machine->space.arena, gw_object);
+        object = machine->free_objects ? machine->free_objects : GW_NEW(&machine->sim.space.arena, gw_object);
         machine->free_objects = object->next_free;
         *object = (gw_object){.cells = object->cells,
                               .cell_capacity = object->cell_capacity,
@@ -144,11 +144,14 @@ static void release_locals(gw_frame *frame) {
 
 /* A scalar's type is not given, and matters only for its size. */
 static gw_access access_of_size(uint32_t size) {
-    return (gw_access){.type = size == 1 ? GW_IR_I8 : size == 2 ? GW_IR_I16 : size == 4 ? GW_IR_I32 : GW_IR_I64};
+    return (gw_access){.type = size == 1   ? GW_TYPE_I8
+                               : size == 2 ? GW_TYPE_I16
+                               : size == 4 ? GW_TYPE_I32
+                                           : GW_TYPE_I64};
 }
 
 static void bind_parameters(gw_frame *frame) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     frame->next_variadic = frame->code->function->parameter_count;
     for (uint32_t i = 0; i < MIN(frame->next_variadic, frame->call->count); i++) {
         const gw_ir_local *form = local_form(frame, i);
@@ -162,7 +165,7 @@ static void bind_parameters(gw_frame *frame) {
 }
 
 static gw_value run_function(gw_machine *machine, const gw_invocation *call, bool only_prologue) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     const gw_code *code = gw_symbol_code(machine->linker, call->callee);
     const gw_ir_function *function = code->function;
     g_autofree gw_value *memory =
@@ -175,7 +178,7 @@ static gw_value run_function(gw_machine *machine, const gw_invocation *call, boo
                       .serial = ++space->serial,
                       .registers = memory,
                       .locals = (gw_object **)(memory + function->register_count)};
-    machine->depth++;
+    machine->sim.depth++;
     space->cost += (function->register_count + function->local_count) / 16;
     bind_parameters(&frame);
     if (code->is_target[0]) {
@@ -187,12 +190,12 @@ static gw_value run_function(gw_machine *machine, const gw_invocation *call, boo
         frame.returned = gw_or(&space->guards, frame.returned, take_all(&frame, NULL));
     }
     gw_run_waiting(&frame, NULL);
-    machine->depth--;
+    machine->sim.depth--;
     release_locals(&frame);
     if (frame.waiting) {
         g_array_unref(frame.waiting);
     }
-    space->path = machine->stopped ? GW_NEVER : frame.returned;
+    space->path = machine->sim.stopped ? GW_NEVER : frame.returned;
     return gw_simplify(space, frame.result);
 }
 

@@ -24,12 +24,12 @@ static const gw_ir_instruction *source_of(const gw_code *code, const gw_ir_instr
 }
 
 static bool is_on_integers(const gw_ir_instruction *at) {
-    return !gw_is_real_type(at->type) && at->type != GW_IR_ADDRESS;
+    return !gw_is_real_type(at->type) && at->type != GW_TYPE_ADDRESS;
 }
 
 bool gw_store_adds(const gw_frame *frame, const gw_ir_instruction *store) {
     const gw_ir_instruction *sum = source_of(frame->code, store, store->b, GW_IR_BINARY);
-    if (!sum || sum->operation != GW_IR_ADD || !is_on_integers(sum)) {
+    if (!sum || sum->operation != GW_OP_ADD || !is_on_integers(sum)) {
         return false;
     }
     const gw_ir_instruction *load = source_of(frame->code, sum, sum->a, GW_IR_LOAD);
@@ -44,19 +44,19 @@ gw_loop_test gw_loop_test_of(const gw_frame *frame, const gw_loop *loop, double 
     }
     bool is_only_exit = loop->exits == 1 && branch->opcode == GW_IR_BRANCH && branch->c == loop->last + 1;
     const gw_ir_instruction *test = is_only_exit ? source_of(code, branch, branch->a, GW_IR_BINARY) : NULL;
-    if (!test || test->operation < GW_IR_NOT_EQUAL || !is_on_integers(test)) {
+    if (!test || test->operation < GW_OP_NOT_EQUAL || !is_on_integers(test)) {
         return (gw_loop_test){.exists = false};
     }
-    bool falls = test->operation == GW_IR_GREATER || test->operation == GW_IR_GREATER_EQUAL;
+    bool falls = test->operation == GW_OP_GREATER || test->operation == GW_OP_GREATER_EQUAL;
     return (gw_loop_test){.exists = true,
-                          .is_inclusive = test->operation == GW_IR_LESS_EQUAL || test->operation == GW_IR_GREATER_EQUAL,
+                          .is_inclusive = test->operation == GW_OP_LESS_EQUAL || test->operation == GW_OP_GREATER_EQUAL,
                           .low = frame->registers[falls ? test->b : test->a],
                           .high = frame->registers[falls ? test->a : test->b],
                           .iteration = iteration};
 }
 
 static gw_value minus(gw_space *space, gw_value a, gw_value b) {
-    return gw_binary(space, GW_IR_SUBTRACT, GW_IR_I64, gw_narrow(space, a), gw_narrow(space, b));
+    return gw_binary(space, GW_OP_SUBTRACT, GW_TYPE_I64, gw_narrow(space, a), gw_narrow(space, b));
 }
 
 gw_value gw_iterations_left(gw_space *space, const gw_loop_test *earlier, const gw_loop_test *latest) {

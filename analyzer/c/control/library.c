@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const gw_access pointer_access = {.type = GW_IR_ADDRESS};
+static const gw_access pointer_access = {.type = GW_TYPE_ADDRESS};
 
 /* The largest that it may be. */
 static int64_t size_of(gw_space *space, gw_value size) {
@@ -25,19 +25,19 @@ static gw_value allocate_bytes(gw_space *space, gw_value size) {
 }
 
 static gw_value allocate(gw_machine *machine, const gw_invocation *call) {
-    return allocate_bytes(&machine->space, call->arguments[call->count - 1]);
+    return allocate_bytes(&machine->sim.space, call->arguments[call->count - 1]);
 }
 
 static gw_value allocate_zeros(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     gw_value block =
-        allocate_bytes(space, gw_binary(space, GW_IR_MULTIPLY, GW_IR_I64, call->arguments[0], call->arguments[1]));
+        allocate_bytes(space, gw_binary(space, GW_OP_MULTIPLY, GW_TYPE_I64, call->arguments[0], call->arguments[1]));
     gw_zero(space, block, GW_WHOLE_OBJECT);
     return block;
 }
 
 static gw_value allocate_into(gw_machine *machine, const gw_invocation *call) {
-    gw_store(&machine->space, call->arguments[0], pointer_access, allocate(machine, call));
+    gw_store(&machine->sim.space, call->arguments[0], pointer_access, allocate(machine, call));
     return gw_int(0);
 }
 
@@ -52,17 +52,17 @@ static gw_value grow_block(void *context, gw_value block) {
 }
 
 static gw_value reallocate(gw_machine *machine, const gw_invocation *call) {
-    return gw_for_each(&machine->space, call->arguments[0], grow_block, &machine->space);
+    return gw_for_each(&machine->sim.space, call->arguments[0], grow_block, &machine->sim.space);
 }
 
 static gw_value copy_bytes(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     gw_copy(space, call->arguments[0], call->arguments[1], size_of(space, call->arguments[2]));
     return call->arguments[0];
 }
 
 static gw_value set_bytes(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     int64_t size = size_of(space, call->arguments[2]);
     if (gw_same_value(call->arguments[1], gw_int(0))) {
         gw_zero(space, call->arguments[0], size);
@@ -84,17 +84,17 @@ static gw_value first_argument(gw_machine *machine, const gw_invocation *call) {
 }
 
 static gw_value leave_process(gw_machine *machine, const gw_invocation *call) {
-    gw_machine_abandon(machine, gw_truth(&machine->space, call->arguments[0]));
-    machine->space.path = GW_NEVER;
+    gw_sim_abandon(&machine->sim, gw_truth(&machine->sim.space, call->arguments[0]));
+    machine->sim.space.path = GW_NEVER;
     return gw_int(0);
 }
 
 /* The thread runs at once, with a grad mode of its own. */
 static gw_value run_thread(gw_machine *machine, gw_value function, gw_value argument) {
-    gw_guard grad_enabled = machine->grad_enabled;
-    machine->grad_enabled = GW_ALWAYS;
+    gw_guard grad_enabled = machine->sim.grad_enabled;
+    machine->sim.grad_enabled = GW_ALWAYS;
     gw_call_back(machine, function, &argument, 1);
-    machine->grad_enabled = grad_enabled;
+    machine->sim.grad_enabled = grad_enabled;
     return gw_int(0);
 }
 
@@ -108,7 +108,7 @@ static gw_value start_thread(gw_machine *machine, const gw_invocation *call) {
 
 /* An option may set a flag through the pointer in its entry. */
 static gw_value parse_long_options(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     for (gw_value entry = call->arguments[3]; entry.kind == GW_VALUE_ADDRESS;
          entry = gw_offset(space, entry, sizeof(struct option))) {
         if (gw_load(space, entry, pointer_access).kind != GW_VALUE_TEXT) {

@@ -8,36 +8,36 @@ static gw_value pick(gw_space *space, gw_guard first, gw_value a, gw_value b) {
     return gw_simplify(space, gw_choose(space, first, a, b));
 }
 
-static gw_value absolute_in(gw_space *space, gw_ir_type type, gw_value x) {
-    return pick(space, gw_compare(space, GW_IR_LESS, type, x, gw_int(0)), gw_unary(space, GW_IR_NEGATE, type, x), x);
+static gw_value absolute_in(gw_space *space, gw_number_type type, gw_value x) {
+    return pick(space, gw_compare(space, GW_OP_LESS, type, x, gw_int(0)), gw_unary(space, GW_OP_NEGATE, type, x), x);
 }
 
 static gw_value absolute(gw_machine *machine, const gw_invocation *call) {
-    return absolute_in(&machine->space, GW_IR_I64, call->arguments[0]);
+    return absolute_in(&machine->sim.space, GW_TYPE_I64, call->arguments[0]);
 }
 
 static gw_value absolute_real(gw_machine *machine, const gw_invocation *call) {
     gw_value x = call->arguments[0];
-    return x.kind == GW_VALUE_REAL ? absolute_in(&machine->space, GW_IR_F64, x) : gw_library_pure(machine, call);
+    return x.kind == GW_VALUE_REAL ? absolute_in(&machine->sim.space, GW_TYPE_F64, x) : gw_library_pure(machine, call);
 }
 
 /* Between two unknowns, a choice would cost guards and tell nothing. */
-static gw_value extreme(gw_machine *machine, const gw_invocation *call, gw_ir_operation comparison) {
-    gw_space *space = &machine->space;
+static gw_value extreme(gw_machine *machine, const gw_invocation *call, gw_operation comparison) {
+    gw_space *space = &machine->sim.space;
     gw_value a = call->arguments[0];
     gw_value b = call->arguments[1];
     if (a.kind != GW_VALUE_REAL && b.kind != GW_VALUE_REAL) {
         return gw_library_pure(machine, call);
     }
-    return pick(space, gw_compare(space, comparison, GW_IR_F64, a, b), a, b);
+    return pick(space, gw_compare(space, comparison, GW_TYPE_F64, a, b), a, b);
 }
 
 static gw_value lesser(gw_machine *machine, const gw_invocation *call) {
-    return extreme(machine, call, GW_IR_LESS);
+    return extreme(machine, call, GW_OP_LESS);
 }
 
 static gw_value greater(gw_machine *machine, const gw_invocation *call) {
-    return extreme(machine, call, GW_IR_GREATER);
+    return extreme(machine, call, GW_OP_GREATER);
 }
 
 /* A trend cannot pass through these functions, and without it a loop would take the result to stay as it is. */
@@ -47,7 +47,7 @@ static bool is_constant(gw_value value) {
 
 static gw_value result_of(gw_machine *machine, const gw_invocation *call, double result) {
     bool is_single = g_str_has_suffix(call->callee->name, "f");
-    return gw_convert(&machine->space, is_single ? GW_IR_F32 : GW_IR_F64, gw_real(result));
+    return gw_convert(&machine->sim.space, is_single ? GW_TYPE_F32 : GW_TYPE_F64, gw_real(result));
 }
 
 static gw_value real_function(gw_machine *machine, const gw_invocation *call) {
@@ -73,7 +73,7 @@ static gw_value power(gw_machine *machine, const gw_invocation *call) {
 }
 
 static gw_value seed_random(gw_machine *machine, const gw_invocation *call) {
-    machine->random_differs_by_rank = gw_depends_on_rank(machine, call->arguments[0]);
+    machine->random_differs_by_rank = gw_depends_on_rank(&machine->sim, call->arguments[0]);
     return gw_int(0);
 }
 
@@ -84,8 +84,8 @@ static gw_value limit_random(void *space, gw_value number) {
 
 static gw_value random_number(gw_machine *machine, const gw_invocation *call) {
     (void)call;
-    gw_space *space = &machine->space;
-    gw_value number = machine->random_differs_by_rank ? gw_unknown_for_each_rank(machine) : gw_unknown(space);
+    gw_space *space = &machine->sim.space;
+    gw_value number = machine->random_differs_by_rank ? gw_unknown_for_each_rank(&machine->sim) : gw_unknown(space);
     return gw_for_each(space, number, limit_random, space);
 }
 

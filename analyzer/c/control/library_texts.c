@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-static const gw_access pointer_access = {.type = GW_IR_ADDRESS};
+static const gw_access pointer_access = {.type = GW_TYPE_ADDRESS};
 
 /* Without the text, only its first byte is forgotten: its length is unknown, and other fields may follow it. */
 static void put_text(gw_space *space, gw_value address, const char *text, const gw_trend *trend) {
@@ -15,29 +15,30 @@ static void put_text(gw_space *space, gw_value address, const char *text, const 
 }
 
 static gw_value copy_text(gw_machine *machine, const gw_invocation *call) {
-    put_text(&machine->space, call->arguments[0], gw_read_text(&machine->space, call->arguments[1]), NULL);
+    put_text(&machine->sim.space, call->arguments[0], gw_read_text(&machine->sim.space, call->arguments[1]), NULL);
     return call->arguments[0];
 }
 
 static gw_value append_text(gw_machine *machine, const gw_invocation *call) {
-    const char *start = gw_read_text(&machine->space, call->arguments[0]);
-    const char *end = gw_read_text(&machine->space, call->arguments[1]);
+    const char *start = gw_read_text(&machine->sim.space, call->arguments[0]);
+    const char *end = gw_read_text(&machine->sim.space, call->arguments[1]);
     g_autofree char *text = start && end ? g_strconcat(start, end, NULL) : NULL;
-    put_text(&machine->space, call->arguments[0], text, NULL);
+    put_text(&machine->sim.space, call->arguments[0], text, NULL);
     return call->arguments[0];
 }
 
 static gw_value duplicate_text(gw_machine *machine, const gw_invocation *call) {
-    gw_value block = gw_reference(GW_VALUE_ADDRESS, gw_object_new(&machine->space, 0));
-    put_text(&machine->space, block, gw_read_text(&machine->space, call->arguments[0]), NULL);
+    gw_value block = gw_reference(GW_VALUE_ADDRESS, gw_object_new(&machine->sim.space, 0));
+    put_text(&machine->sim.space, block, gw_read_text(&machine->sim.space, call->arguments[0]), NULL);
     return block;
 }
 
 static gw_value print_from(gw_machine *machine, const gw_invocation *call, size_t format) {
     const gw_trend *trend = NULL;
-    g_autofree char *text = gw_library_format(&machine->space, call->arguments + format, call->count - format, &trend);
-    put_text(&machine->space, call->arguments[0], text, trend);
-    return text ? gw_int((int64_t)strlen(text)) : gw_unknown(&machine->space);
+    g_autofree char *text =
+        gw_library_format(&machine->sim.space, call->arguments + format, call->count - format, &trend);
+    put_text(&machine->sim.space, call->arguments[0], text, trend);
+    return text ? gw_int((int64_t)strlen(text)) : gw_unknown(&machine->sim.space);
 }
 
 static gw_value print_to_text(gw_machine *machine, const gw_invocation *call) {
@@ -55,7 +56,7 @@ static gw_value identify_text(void *space, gw_value address) {
 }
 
 static gw_value compare_texts(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     const char *a = gw_read_text(space, call->arguments[0]);
     const char *b = gw_read_text(space, call->arguments[1]);
     if (a && b) {
@@ -63,7 +64,7 @@ static gw_value compare_texts(gw_machine *machine, const gw_invocation *call) {
     }
     gw_value left = gw_for_each(space, call->arguments[0], identify_text, space);
     gw_value right = gw_for_each(space, call->arguments[1], identify_text, space);
-    return gw_binary(space, GW_IR_NOT_EQUAL, GW_IR_I64, left, right);
+    return gw_binary(space, GW_OP_NOT_EQUAL, GW_TYPE_I64, left, right);
 }
 
 typedef struct {
@@ -79,7 +80,7 @@ static gw_value chain_argument(void *context, gw_value argument) {
 }
 
 gw_value gw_library_pure(gw_machine *machine, const gw_invocation *call) {
-    pure_call result = {&machine->space, gw_reference(GW_VALUE_FUNCTION, call->callee->library_function)};
+    pure_call result = {&machine->sim.space, gw_reference(GW_VALUE_FUNCTION, call->callee->library_function)};
     for (size_t i = 0; i < call->count; i++) {
         result.chain = gw_for_each(result.space, call->arguments[i], chain_argument, &result);
     }
@@ -89,8 +90,8 @@ gw_value gw_library_pure(gw_machine *machine, const gw_invocation *call) {
 /* For the variants of strcmp that ignore case or take a length. */
 static gw_value compare_with(gw_machine *machine, const gw_invocation *call,
                              int (*compare)(const char *a, const char *b, size_t length)) {
-    const char *a = gw_read_text(&machine->space, call->arguments[0]);
-    const char *b = gw_read_text(&machine->space, call->arguments[1]);
+    const char *a = gw_read_text(&machine->sim.space, call->arguments[0]);
+    const char *b = gw_read_text(&machine->sim.space, call->arguments[1]);
     gw_value length = call->count > 2 ? call->arguments[2] : gw_int(INT64_MAX);
     bool known = a && b && length.kind == GW_VALUE_INT;
     return known ? gw_int(compare(a, b, (size_t)length.number)) : gw_library_pure(machine, call);
@@ -106,17 +107,17 @@ static gw_value compare_without_case(gw_machine *machine, const gw_invocation *c
 
 /* `found` is in `text`, which is the call's first argument, or is NULL. */
 static gw_value place_in_text(gw_machine *machine, const gw_invocation *call, const char *text, const char *found) {
-    return found ? gw_offset(&machine->space, call->arguments[0], found - text) : gw_int(0);
+    return found ? gw_offset(&machine->sim.space, call->arguments[0], found - text) : gw_int(0);
 }
 
 static gw_value find_text(gw_machine *machine, const gw_invocation *call) {
-    const char *text = gw_read_text(&machine->space, call->arguments[0]);
-    const char *wanted = gw_read_text(&machine->space, call->arguments[1]);
+    const char *text = gw_read_text(&machine->sim.space, call->arguments[0]);
+    const char *wanted = gw_read_text(&machine->sim.space, call->arguments[1]);
     return text && wanted ? place_in_text(machine, call, text, strstr(text, wanted)) : gw_library_pure(machine, call);
 }
 
 static gw_value find_with(gw_machine *machine, const gw_invocation *call, char *(*find)(const char *text, int wanted)) {
-    const char *text = gw_read_text(&machine->space, call->arguments[0]);
+    const char *text = gw_read_text(&machine->sim.space, call->arguments[0]);
     gw_value wanted = call->arguments[1];
     bool known = text && wanted.kind == GW_VALUE_INT && !wanted.trend;
     return known ? place_in_text(machine, call, text, find(text, (int)wanted.number)) : gw_library_pure(machine, call);
@@ -131,13 +132,13 @@ static gw_value find_last(gw_machine *machine, const gw_invocation *call) {
 }
 
 static gw_value measure_text(gw_machine *machine, const gw_invocation *call) {
-    const char *text = gw_read_text(&machine->space, call->arguments[0]);
+    const char *text = gw_read_text(&machine->sim.space, call->arguments[0]);
     return text ? gw_int((int64_t)strlen(text)) : gw_library_pure(machine, call);
 }
 
 /* `cursor` is the address of the pointer to the rest of the text. */
 static gw_value next_token(gw_machine *machine, const gw_invocation *call, gw_value cursor) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     bool goes_on = gw_same_value(call->arguments[0], gw_int(0));
     gw_value rest = goes_on ? gw_load(space, cursor, pointer_access) : call->arguments[0];
     const char *text = gw_read_text(space, rest);
@@ -156,7 +157,7 @@ static gw_value next_token(gw_machine *machine, const gw_invocation *call, gw_va
 static gw_value split_text(gw_machine *machine, const gw_invocation *call) {
     gw_object **hidden = &call->callee->state.object;
     if (!*hidden) {
-        *hidden = gw_object_new(&machine->space, 0);
+        *hidden = gw_object_new(&machine->sim.space, 0);
         (*hidden)->alive = GW_ALWAYS;
         (*hidden)->serial = 0;
     }
@@ -173,8 +174,8 @@ static gw_value parsed(gw_machine *machine, const gw_invocation *call, const cha
     gw_invocation of_text = *call;
     of_text.count = 1;
     if (call->count > 1) {
-        gw_value rest = text ? place_in_text(machine, call, text, end) : gw_unknown(&machine->space);
-        gw_store(&machine->space, call->arguments[1], pointer_access, rest);
+        gw_value rest = text ? place_in_text(machine, call, text, end) : gw_unknown(&machine->sim.space);
+        gw_store(&machine->sim.space, call->arguments[1], pointer_access, rest);
     }
     return text ? number : gw_library_pure(machine, &of_text);
 }
@@ -182,14 +183,14 @@ static gw_value parsed(gw_machine *machine, const gw_invocation *call, const cha
 static gw_value parse_integer(gw_machine *machine, const gw_invocation *call) {
     gw_value base = call->count > 2 ? call->arguments[2] : gw_int(10);
     bool has_base = base.kind == GW_VALUE_INT && (base.number == 0 || (base.number >= 2 && base.number <= 36));
-    const char *text = has_base ? gw_read_text(&machine->space, call->arguments[0]) : NULL;
+    const char *text = has_base ? gw_read_text(&machine->sim.space, call->arguments[0]) : NULL;
     char *end = NULL;
     int64_t number = text ? g_ascii_strtoll(text, &end, (guint)base.number) : 0;
     return parsed(machine, call, text, end, gw_int(number));
 }
 
 static gw_value parse_real(gw_machine *machine, const gw_invocation *call) {
-    const char *text = gw_read_text(&machine->space, call->arguments[0]);
+    const char *text = gw_read_text(&machine->sim.space, call->arguments[0]);
     char *end = NULL;
     double number = text ? g_ascii_strtod(text, &end) : 0;
     return parsed(machine, call, text, end, gw_real(number));

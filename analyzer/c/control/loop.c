@@ -77,7 +77,7 @@ static void end_loop(running_loop *run) {
         forget_the_rest(run);
         gw_frame_wait(run->frame, run->loop->last + 1, paths);
     } else if (run->loop->exits > 0 || run->frame->returned != GW_NEVER) {
-        gw_machine_abandon(run->frame->machine, paths);
+        gw_sim_abandon(&run->frame->machine->sim, paths);
     }
 }
 
@@ -178,15 +178,15 @@ static void thin_out(running_loop *run) {
         return;
     }
     /* Ranks can be compared only where none of them was given up. */
-    gw_guard whole = gw_without(guards, space->path, gw_for_some_rank(space, run->frame->machine->abandoned));
+    gw_guard whole = gw_without(guards, space->path, gw_for_some_rank(space, run->frame->machine->sim.abandoned));
     whole = whole == GW_NEVER ? space->path : whole;
     gw_guard sample = gw_or(guards, gw_guard_sample(guards, whole, run->variables_before + 1, true),
                             gw_guard_sample(guards, whole, run->variables_before + 1, false));
-    gw_machine_abandon(run->frame->machine, gw_without(guards, gw_frame_take(run->frame, run->loop->head), sample));
+    gw_sim_abandon(&run->frame->machine->sim, gw_without(guards, gw_frame_take(run->frame, run->loop->head), sample));
     gw_frame_wait(run->frame, run->loop->head, space->path);
     run->work_at_thinning = guards->work;
     if (!is_early) {
-        run->variables_before = guards->nodes[run->frame->machine->guess].variable;
+        run->variables_before = guards->nodes[run->frame->machine->sim.guess].variable;
     }
 }
 
@@ -209,7 +209,7 @@ static bool prepare_next(running_loop *run) {
 }
 
 void gw_run_loop(gw_frame *frame, const gw_loop *loop, bool is_brief) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     running_loop run = {.frame = frame,
                         .loop = loop,
                         .is_brief = is_brief,
@@ -224,11 +224,11 @@ void gw_run_loop(gw_frame *frame, const gw_loop *loop, bool is_brief) {
     run.forecast = (gw_forecast){.space = space, .watch = &run.watch};
     run.watch.clock->serial = ++space->serial;
     space->watch = &run.watch;
-    frame->machine->depth++;
+    frame->machine->sim.depth++;
     do {
         run_iteration(&run);
     } while (prepare_next(&run));
-    frame->machine->depth--;
+    frame->machine->sim.depth--;
     if (is_tangled(&run)) {
         space->path = gw_frame_waiting_at(frame, loop->last + 1);
         gw_counters_untangle(space, &run.watch);

@@ -46,7 +46,7 @@ static void add_changes(gw_space *space, gw_summary *summary, size_t argument, g
 }
 
 gw_value gw_call_and_summarize(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     g_autofree snapshot *before = g_new0(snapshot, call->count);
     for (size_t i = 0; i < call->count; i++) {
         if (call->arguments[i].kind == GW_VALUE_ADDRESS) {
@@ -56,7 +56,7 @@ gw_value gw_call_and_summarize(gw_machine *machine, const gw_invocation *call) {
     }
     gw_value result = gw_call_defined(machine, call);
     gw_summary *summary = call->callee->state.summary = GW_NEW(&space->arena, gw_summary);
-    summary->differs_by_rank = gw_depends_on_rank(machine, result);
+    summary->differs_by_rank = gw_depends_on_rank(&machine->sim, result);
     for (size_t i = 0; i < call->count; i++) {
         if (call->arguments[i].kind == GW_VALUE_ADDRESS) {
             add_changes(space, summary, i, call->arguments[i], before[i]);
@@ -69,7 +69,7 @@ gw_value gw_call_and_summarize(gw_machine *machine, const gw_invocation *call) {
 }
 
 gw_value gw_call_summary(gw_machine *machine, const gw_invocation *call) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     const gw_summary *summary = call->callee->state.summary;
     for (uint32_t i = 0; i < summary->count; i++) {
         written_range range = summary->ranges[i];

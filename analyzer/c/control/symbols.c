@@ -7,6 +7,7 @@
 void gw_linker_init(gw_linker *linker, const gw_programs *programs, const gw_effects *effects) {
     *linker = (gw_linker){.programs = programs, .effects = effects};
     linker->symbols = gw_arena_allocate(&linker->arena, programs->unit_count * sizeof(gw_symbol *));
+    linker->sites = gw_arena_allocate(&linker->arena, programs->unit_count * sizeof *linker->sites);
 }
 
 void gw_linker_clear(gw_linker *linker) {

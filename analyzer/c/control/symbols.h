@@ -3,7 +3,7 @@
 #define GRADWATCH_ANALYZER_C_CONTROL_SYMBOLS_H
 
 #include "analyzer/c/programs.h"
-#include "analyzer/values/value.h"
+#include "analyzer/training/site.h"
 
 typedef struct gw_library_function gw_library_function;
 typedef struct gw_summary gw_summary;
@@ -73,7 +73,8 @@ typedef struct {
     const gw_programs *programs;
     const gw_effects *effects;
     const gw_program *program;
-    gw_symbol **symbols; /* for each unit, once it is used */
+    gw_symbol **symbols;         /* for each unit, once it is used */
+    const gw_call_site ***sites; /* for each unit and call, likewise */
     gw_arena arena;
     uint32_t run, visits;
 } gw_linker;

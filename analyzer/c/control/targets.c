@@ -1,7 +1,7 @@
 #include "analyzer/c/control/targets.h"
 
 #include "analyzer/c/ir/validate.h"
-#include "analyzer/values/memory.h"
+#include "analyzer/c/memory/memory.h"
 
 enum { MAX_TARGETS = 256, MAX_NESTING = 256 };
 
@@ -140,7 +140,7 @@ static origin origin_of_result(const scan *s, const gw_ir_instruction *at) {
     case GW_IR_STRING:
         return (origin){.kind = CONSTANT};
     case GW_IR_LOAD:
-        return at->type == GW_IR_ADDRESS ? loaded_from(s->origins[at->a]) : (origin){NOTHING};
+        return at->type == GW_TYPE_ADDRESS ? loaded_from(s->origins[at->a]) : (origin){NOTHING};
     case GW_IR_CONVERT:
         return s->origins[at->a];
     case GW_IR_OFFSET:

@@ -23,17 +23,17 @@ void gw_fixer_clear(gw_fixer *fixer) {
 }
 
 static bool has_time(const gw_fixer *fixer) {
-    return fixer->cost < MAX(LEAST_BUDGET, BUDGET_IN_RUNS * gw_total_cost(&fixer->baseline->space));
+    return fixer->cost < MAX(LEAST_BUDGET, BUDGET_IN_RUNS * gw_total_cost(&fixer->baseline->sim.space));
 }
 
 static bool is_same_call(const gw_trail *a, const gw_trail *b) {
-    return a && b && a->call == b->call;
+    return a && b && gw_c_site_of(a->site)->form == gw_c_site_of(b->site)->form;
 }
 
-static bool was_there(const gw_machine *baseline, const gw_breach *breach) {
-    for (guint i = 0; i < baseline->breaches->len; i++) {
-        const gw_breach *old = baseline->breaches->pdata[i];
-        if (gw_breach_equal(old, breach) && (old->certain || !breach->certain)) {
+static bool was_there(const gw_machine *baseline, const gw_sim_finding *breach) {
+    for (guint i = 0; i < baseline->sim.findings->len; i++) {
+        const gw_sim_finding *old = baseline->sim.findings->pdata[i];
+        if (gw_sim_finding_equal(old, breach) && (old->certain || !breach->certain)) {
             return true;
         }
     }
@@ -41,7 +41,7 @@ static bool was_there(const gw_machine *baseline, const gw_breach *breach) {
 }
 
 /* A silent fault in the same forwards, which the error has so far kept from doing harm. */
-static bool lurks_behind(const gw_breach *fixed, const gw_breach *left) {
+static bool lurks_behind(const gw_sim_finding *fixed, const gw_sim_finding *left) {
     bool is_silent = left->rule == GW_RULE_RUNNING_STATS_UPDATE || left->rule == GW_RULE_UNREDUCED_GRADIENTS;
     return is_silent && fixed->rule != GW_RULE_UNREDUCED_GRADIENTS &&
            (is_same_call(left->forward, fixed->forward) || is_same_call(left->forward, fixed->write));
@@ -49,8 +49,8 @@ static bool lurks_behind(const gw_breach *fixed, const gw_breach *left) {
 
 /* Gradients that are no longer averaged are a fault even where no step is in sight to give GW005. */
 static bool went_wrong(const gw_trial_result *trial, const gw_machine *baseline) {
-    return trial->unsound || trial->machine->stopped || trial->machine->reducers < baseline->reducers ||
-           (trial->machine->misuses > 0 && baseline->misuses == 0);
+    return trial->unsound || trial->machine->sim.stopped || trial->machine->sim.reducers < baseline->sim.reducers ||
+           (trial->machine->sim.misuses > 0 && baseline->sim.misuses == 0);
 }
 
 static bool add_patch(GArray *patches, const gw_patch *patch) {
@@ -68,14 +68,14 @@ static bool add_patch(GArray *patches, const gw_patch *patch) {
 typedef enum { SOLVED, EXTENDED, FAILED } verdict;
 
 /* With one of several like faults patched, the next comes to light, and gets the same remedy. */
-static verdict judge(const gw_fixer *fixer, const gw_breach *fixed, gw_machine *trial, unsigned level,
+static verdict judge(const gw_fixer *fixer, const gw_sim_finding *fixed, gw_machine *trial, unsigned level,
                      GArray *patches) {
     gw_remedy remedy = g_array_index(patches, gw_patch, 0).remedy;
     bool objection = false;
     bool extended = false;
-    for (guint i = 0; i < trial->breaches->len; i++) {
-        const gw_breach *left = trial->breaches->pdata[i];
-        if (gw_breach_equal(left, fixed) || !was_there(fixer->baseline, left) || lurks_behind(fixed, left)) {
+    for (guint i = 0; i < trial->sim.findings->len; i++) {
+        const gw_sim_finding *left = trial->sim.findings->pdata[i];
+        if (gw_sim_finding_equal(left, fixed) || !was_there(fixer->baseline, left) || lurks_behind(fixed, left)) {
             gw_patch patch;
             objection = true;
             extended |= left->rule == fixed->rule && gw_propose_patch(trial, left, remedy, level, &patch) &&
@@ -106,7 +106,7 @@ static GPtrArray *outermost_first(const gw_trail *trail) {
 }
 
 /* In f(g(), h()) the compiler picks the order, so no edit can name the first forward or the second. */
-static bool depends_on_open_order(const gw_breach *breach, gw_remedy remedy) {
+static bool depends_on_open_order(const gw_sim_finding *breach, gw_remedy remedy) {
     g_autoptr(GPtrArray) saves = outermost_first(breach->saved);
     g_autoptr(GPtrArray) writes = outermost_first(breach->write);
     guint depth = 0;
@@ -119,12 +119,11 @@ static bool depends_on_open_order(const gw_breach *breach, gw_remedy remedy) {
     }
     const gw_trail *save = saves->pdata[depth];
     const gw_trail *write = writes->pdata[depth];
-    bool nested = gw_trail_range(write)->begin < gw_trail_range(save)->begin &&
-                  gw_trail_range(save)->end < gw_trail_range(write)->end;
-    return !nested && gw_shares_statement(save->caller, save->call, write);
+    bool nested = write->site->span.begin < save->site->span.begin && save->site->span.end < write->site->span.end;
+    return !nested && gw_shares_statement(gw_c_site_of(save->site)->caller, gw_c_site_of(save->site)->form, write);
 }
 
-static solution solve_at(gw_fixer *fixer, const gw_breach *breach, const gw_patch *first, unsigned level) {
+static solution solve_at(gw_fixer *fixer, const gw_sim_finding *breach, const gw_patch *first, unsigned level) {
     solution found = {g_array_new(FALSE, FALSE, sizeof(gw_patch)), g_array_new(FALSE, FALSE, sizeof(gw_text_edit))};
     add_patch(found.patches, first);
     verdict outcome = EXTENDED;
@@ -134,7 +133,7 @@ static solution solve_at(gw_fixer *fixer, const gw_breach *breach, const gw_patc
         outcome =
             went_wrong(&trial, fixer->baseline) ? FAILED : judge(fixer, breach, trial.machine, level, found.patches);
         mechanical = !trial.crowded && !depends_on_open_order(breach, first->remedy);
-        fixer->cost += gw_total_cost(&trial.machine->space);
+        fixer->cost += gw_total_cost(&trial.machine->sim.space);
         gw_machine_free(trial.machine);
     }
     if (outcome != SOLVED) {
@@ -151,7 +150,7 @@ static solution solve_at(gw_fixer *fixer, const gw_breach *breach, const gw_patc
 }
 
 /* The innermost level that works, or a further one if that is mechanical. */
-static solution solve(gw_fixer *fixer, const gw_breach *breach, gw_remedy remedy) {
+static solution solve(gw_fixer *fixer, const gw_sim_finding *breach, gw_remedy remedy) {
     solution best = {NULL, NULL};
     gw_patch patch;
     for (unsigned level = 0; level < MAX_LEVELS && gw_propose_patch(fixer->baseline, breach, remedy, level, &patch);
@@ -170,10 +169,10 @@ static solution solve(gw_fixer *fixer, const gw_breach *breach, gw_remedy remedy
 static bool does_no_harm(gw_fixer *fixer, const gw_machine *baseline, const GArray *patches) {
     gw_trial_result trial = gw_run_trial(baseline->linker, baseline->entry, patches);
     bool harmless = !went_wrong(&trial, baseline) && gw_patches_hold_alone(baseline, patches);
-    for (guint i = 0; harmless && i < trial.machine->breaches->len; i++) {
-        harmless = was_there(baseline, trial.machine->breaches->pdata[i]);
+    for (guint i = 0; harmless && i < trial.machine->sim.findings->len; i++) {
+        harmless = was_there(baseline, trial.machine->sim.findings->pdata[i]);
     }
-    fixer->cost += gw_total_cost(&trial.machine->space);
+    fixer->cost += gw_total_cost(&trial.machine->sim.space);
     gw_machine_free(trial.machine);
     return harmless;
 }
@@ -224,7 +223,7 @@ static bool make_automatic(gw_fixer *fixer, const GArray *patches) {
     return true;
 }
 
-bool gw_find_fixes(gw_fixer *fixer, const gw_breach *breach, gw_finding *finding) {
+bool gw_find_fixes(gw_fixer *fixer, const gw_sim_finding *breach, gw_finding *finding) {
     g_autoptr(GArray) fixes = g_array_new(FALSE, FALSE, sizeof(gw_checked_fix));
     bool has_automatic = false;
     for (int keeps_gradients = 1; keeps_gradients >= 0; keeps_gradients--) {

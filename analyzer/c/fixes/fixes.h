@@ -15,6 +15,6 @@ typedef struct {
 void gw_fixer_init(gw_fixer *fixer, gw_reporter *reporter, gw_machine *baseline);
 void gw_fixer_clear(gw_fixer *fixer);
 /* Returns false if there was no time left to try every remedy. */
-bool gw_find_fixes(gw_fixer *fixer, const gw_breach *breach, gw_finding *finding);
+bool gw_find_fixes(gw_fixer *fixer, const gw_sim_finding *breach, gw_finding *finding);
 
 #endif

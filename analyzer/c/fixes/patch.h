@@ -20,7 +20,8 @@ typedef struct {
 
 /* Each remedy can be applied at several levels of the call path; 0 is the innermost. Returns false if there is no such
  * level, or the remedy does not suit the breach. */
-bool gw_propose_patch(gw_machine *machine, const gw_breach *breach, gw_remedy remedy, unsigned level, gw_patch *patch);
+bool gw_propose_patch(gw_machine *machine, const gw_sim_finding *breach, gw_remedy remedy, unsigned level,
+                      gw_patch *patch);
 
 typedef struct {
     gw_machine *machine; /* the caller frees it */

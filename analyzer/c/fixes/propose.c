@@ -5,36 +5,36 @@
 
 typedef struct {
     gw_machine *machine;
-    const gw_breach *breach;
+    const gw_sim_finding *breach;
     unsigned level;
     gw_patch *patch;
 } proposal;
 
-typedef bool argument_test(const gw_breach *breach, gw_value value);
+typedef bool argument_test(const gw_sim_finding *breach, gw_value value);
 
-static bool is_the_wrapper(const gw_breach *breach, gw_value value) {
+static bool is_the_wrapper(const gw_sim_finding *breach, gw_value value) {
     const gw_sim_module *module = value.kind == GW_VALUE_MODULE ? value.pointer : NULL;
     return module && module->kind == GW_MODULE_WRAPPER && (!breach->model || module == breach->model);
 }
 
-static bool is_wrapped(const gw_breach *breach, gw_value value) {
+static bool is_wrapped(const gw_sim_finding *breach, gw_value value) {
     return value.kind == GW_VALUE_MODULE && ((gw_sim_module *)value.pointer)->parent == breach->model;
 }
 
-static bool is_module(const gw_breach *breach, gw_value value) {
+static bool is_module(const gw_sim_finding *breach, gw_value value) {
     (void)breach;
     return value.kind == GW_VALUE_MODULE;
 }
 
-static bool is_the_tensor(const gw_breach *breach, gw_value value) {
+static bool is_the_tensor(const gw_sim_finding *breach, gw_value value) {
     return value.kind == GW_VALUE_TENSOR && ((gw_sim_tensor *)value.pointer)->storage == breach->storage;
 }
 
 static uint32_t find_argument(const proposal *p, const gw_trail *trail, argument_test *test) {
-    for (uint32_t i = 0; trail->arguments && i < trail->call->argument_count; i++) {
+    for (uint32_t i = 0; trail->arguments && i < gw_c_site_of(trail->site)->form->argument_count; i++) {
         gw_alternatives values;
         values.count = 0;
-        gw_alternatives_add(&p->machine->space, &values, GW_ALWAYS, trail->arguments[i]);
+        gw_alternatives_add(&p->machine->sim.space, &values, GW_ALWAYS, trail->arguments[i]);
         for (size_t j = 0; j < values.count; j++) {
             if (test(p->breach, values.items[j].value)) {
                 return i;
@@ -45,15 +45,16 @@ static uint32_t find_argument(const proposal *p, const gw_trail *trail, argument
 }
 
 static bool is_built_in(const gw_trail *trail) {
-    return trail->function && trail->function->declaration && trail->function->declaration->built_in;
+    const gw_symbol *function = trail->function;
+    return function && function->declaration && function->declaration->built_in;
 }
 
 static void set_call(const proposal *p, const gw_trail *trail, uint32_t argument) {
-    p->patch->caller = trail->caller;
-    p->patch->call = trail->call;
+    p->patch->caller = gw_c_site_of(trail->site)->caller;
+    p->patch->call = gw_c_site_of(trail->site)->form;
     p->patch->argument = argument;
-    p->patch->place_unit = trail->caller->unit;
-    p->patch->place = gw_trail_range(trail);
+    p->patch->place_unit = gw_c_site_of(trail->site)->caller->unit;
+    p->patch->place = &gw_c_site_of(trail->site)->caller->unit->ranges[gw_c_site_of(trail->site)->form->range];
     p->patch->built_in = is_built_in(trail);
 }
 
@@ -63,7 +64,7 @@ static bool at_call(const proposal *p, const gw_trail *trail, uint32_t argument,
         return false;
     }
     set_call(p, trail, argument);
-    p->patch->other = other ? other->call : NULL;
+    p->patch->other = other ? gw_c_site_of(other->site)->form : NULL;
     return true;
 }
 
@@ -82,14 +83,14 @@ static bool at_model(const proposal *p, const gw_trail *trail, argument_test *te
     }
     const gw_trail *chosen = find_argument(p, outer, test) == GW_IR_NONE ? trail : outer;
     set_call(p, chosen, find_argument(p, chosen, test));
-    p->patch->within = chosen == outer ? NULL : outer->call;
-    p->patch->place_unit = outer->caller->unit;
-    p->patch->place = gw_trail_range(outer);
+    p->patch->within = chosen == outer ? NULL : gw_c_site_of(outer->site)->form;
+    p->patch->place_unit = gw_c_site_of(outer->site)->caller->unit;
+    p->patch->place = &gw_c_site_of(outer->site)->caller->unit->ranges[gw_c_site_of(outer->site)->form->range];
     p->patch->built_in = is_built_in(trail);
     return true;
 }
 
-static bool is_statistic(const gw_breach *breach) {
+static bool is_statistic(const gw_sim_finding *breach) {
     return breach->storage->holder && breach->storage->holder->kind == GW_MODULE_LAYER;
 }
 
@@ -108,7 +109,7 @@ static bool at_save(const proposal *p) {
 }
 
 static bool for_broadcast(const proposal *p) {
-    const gw_breach *breach = p->breach;
+    const gw_sim_finding *breach = p->breach;
 
     switch (p->patch->remedy) {
     case GW_REMEDY_NO_SYNC_FIRST:
@@ -133,7 +134,7 @@ static bool for_broadcast(const proposal *p) {
 }
 
 static bool for_overwrite(const proposal *p) {
-    const gw_breach *breach = p->breach;
+    const gw_sim_finding *breach = p->breach;
     bool is_step = breach->rule == GW_RULE_STEP_BEFORE_BACKWARD;
     bool is_state = breach->storage->holder != NULL;
     bool is_op = gw_trail_does(breach->write, GW_EFFECT_COMPUTE) || gw_trail_does(breach->write, GW_EFFECT_FORWARD);
@@ -158,7 +159,7 @@ static bool for_overwrite(const proposal *p) {
 }
 
 static bool for_statistics(const proposal *p) {
-    const gw_breach *breach = p->breach;
+    const gw_sim_finding *breach = p->breach;
     switch (p->patch->remedy) {
     case GW_REMEDY_BACKWARD_EACH:
         return breach->forward && at_call(p, breach->write, GW_IR_NONE, breach->forward);
@@ -175,13 +176,15 @@ static bool for_statistics(const proposal *p) {
 static bool for_two_backwards(const proposal *p, const gw_trail *later) {
     const gw_trail *earlier = p->breach->earlier_backward;
     if (p->patch->remedy == GW_REMEDY_ONE_BACKWARD) {
-        return earlier && earlier->call != later->call && at_call(p, earlier, GW_IR_NONE, later);
+        return earlier && gw_c_site_of(earlier->site)->form != gw_c_site_of(later->site)->form &&
+               at_call(p, earlier, GW_IR_NONE, later);
     }
     bool suits = p->patch->remedy == GW_REMEDY_RETAIN_GRAPH || p->patch->remedy == GW_REMEDY_DETACH_CARRIED;
     return suits && p->breach->rule == GW_RULE_FREED_GRAPH && at_call(p, earlier, GW_IR_NONE, NULL);
 }
 
-bool gw_propose_patch(gw_machine *machine, const gw_breach *breach, gw_remedy remedy, unsigned level, gw_patch *patch) {
+bool gw_propose_patch(gw_machine *machine, const gw_sim_finding *breach, gw_remedy remedy, unsigned level,
+                      gw_patch *patch) {
     *patch = (gw_patch){.remedy = remedy};
     proposal p = {machine, breach, level, patch};
     switch (breach->rule) {

@@ -6,9 +6,9 @@
 #include <string.h>
 
 static gw_kept_call keep(gw_machine *machine, const gw_invocation *call, const gw_patch *patch, gw_value result) {
-    gw_kept_call kept = {patch, machine->trail, *call, machine->space.path, result};
+    gw_kept_call kept = {patch, machine->sim.trail, *call, machine->sim.space.path, result};
     size_t size = call->count * sizeof *call->arguments;
-    kept.call.arguments = memcpy(gw_arena_allocate(&machine->space.arena, size), call->arguments, size);
+    kept.call.arguments = memcpy(gw_arena_allocate(&machine->sim.space.arena, size), call->arguments, size);
     return kept;
 }
 
@@ -16,25 +16,25 @@ static gw_kept_call keep(gw_machine *machine, const gw_invocation *call, const g
  */
 static void consume(gw_trial *trial, GArray *calls, const gw_patch *patch, void (*action)(gw_trial *, gw_kept_call *)) {
     gw_machine *machine = trial->result.machine;
-    gw_guard path = machine->space.path;
-    const gw_trail *trail = machine->trail;
+    gw_guard path = machine->sim.space.path;
+    const gw_trail *trail = machine->sim.trail;
     for (guint i = 0; i < calls->len;) {
         gw_kept_call *entry = &g_array_index(calls, gw_kept_call, i);
         gw_kept_call kept = *entry;
-        machine->space.path = kept.patch == patch ? gw_and(&machine->space.guards, path, kept.paths) : GW_NEVER;
-        entry->paths = gw_without(&machine->space.guards, entry->paths, machine->space.path);
+        machine->sim.space.path = kept.patch == patch ? gw_and(&machine->sim.space.guards, path, kept.paths) : GW_NEVER;
+        entry->paths = gw_without(&machine->sim.space.guards, entry->paths, machine->sim.space.path);
         if (entry->paths == GW_NEVER) {
             g_array_remove_index(calls, i);
         } else {
             i++;
         }
-        if (machine->space.path != GW_NEVER) {
-            machine->trail = kept.trail;
+        if (machine->sim.space.path != GW_NEVER) {
+            machine->sim.trail = kept.trail;
             action(trial, &kept);
         }
     }
-    machine->space.path = path;
-    machine->trail = trail;
+    machine->sim.space.path = path;
+    machine->sim.trail = trail;
 }
 
 static void make_call(gw_trial *trial, gw_kept_call *kept) {
@@ -49,7 +49,7 @@ gw_value gw_postpone(gw_trial *trial, gw_invocation *call, const gw_patch *patch
 
 static GArray *roots_of(gw_machine *machine, gw_value output) {
     GArray *roots = g_array_new(FALSE, FALSE, sizeof(gw_sim_edge));
-    gw_sim_add_roots(machine, roots, output);
+    gw_sim_add_roots(&machine->sim, roots, output);
     return roots;
 }
 
@@ -62,11 +62,11 @@ static void run_backward_early(gw_trial *trial, gw_kept_call *forward) {
             g_array_remove_index(roots, i);
         }
     }
-    gw_sim_backward(machine, &(gw_backward_request){.roots = roots});
-    uint32_t serial = machine->forward ? machine->forward_serial : machine->space.serial;
+    gw_sim_backward(&machine->sim, &(gw_backward_request){.roots = roots});
+    uint32_t serial = machine->sim.forward ? machine->sim.forward_serial : machine->sim.space.serial;
     for (guint i = 0; i < roots->len; i++) {
         const gw_sim_edge *root = &g_array_index(roots, gw_sim_edge, i);
-        root->node->cut = gw_or(&machine->space.guards, root->node->cut, root->paths);
+        root->node->cut = gw_or(&machine->sim.space.guards, root->node->cut, root->paths);
         g_hash_table_insert(trial->splits, root->node, GUINT_TO_POINTER(serial));
     }
 }
@@ -87,7 +87,7 @@ static void repeat_forward(gw_trial *trial, gw_kept_call *forward) {
         const gw_sim_edge *output = &g_array_index(fresh, gw_sim_edge, 0);
         trial->result.unsound |= link->leaf || link->freed != GW_NEVER;
         *link = (gw_sim_node){.additive = true};
-        gw_sim_add_edge(machine, link, output->node, output->paths);
+        gw_sim_add_edge(&machine->sim, link, output->node, output->paths);
     }
 }
 
@@ -99,12 +99,12 @@ gw_value gw_forward_after(gw_trial *trial, gw_invocation *call, const gw_patch *
 
 void gw_reorder_after_call(gw_trial *trial, const gw_invocation *call, gw_value result) {
     gw_machine *machine = trial->result.machine;
-    const gw_trail *trail = machine->trail;
+    const gw_trail *trail = machine->sim.trail;
     bool uses_gradients = gw_trail_does(trail, GW_EFFECT_STEP) || gw_trail_does(trail, GW_EFFECT_ZERO_GRAD);
     trial->result.unsound |= uses_gradients && trial->saved_roots->len > 0;
     for (guint i = 0; i < trial->patches->len; i++) {
         const gw_patch *patch = &g_array_index(trial->patches, gw_patch, i);
-        if (patch->other != trail->call) {
+        if (patch->other != gw_c_site_of(trail->site)->form) {
             continue;
         }
         if (patch->remedy == GW_REMEDY_BACKWARD_EACH || patch->remedy == GW_REMEDY_FORWARD_AGAIN) {
@@ -149,10 +149,10 @@ static bool starves_a_parameter(const GPtrArray *plan) {
 
 static void run_and_detach(gw_trial *trial, const gw_backward_request *request, const GPtrArray *plan) {
     gw_machine *machine = trial->result.machine;
-    gw_sim_backward(machine, request);
+    gw_sim_backward(&machine->sim, request);
     for (guint i = 0; i < plan->len; i++) {
         gw_sim_node *node = plan->pdata[i];
-        node->cut = node->leaf ? GW_NEVER : gw_or(&machine->space.guards, node->cut, node->reached);
+        node->cut = node->leaf ? GW_NEVER : gw_or(&machine->sim.space.guards, node->cut, node->reached);
     }
     trial->has_detached = true;
 }
@@ -160,7 +160,8 @@ static void run_and_detach(gw_trial *trial, const gw_backward_request *request, 
 static void join_saved_roots(gw_trial *trial, gw_backward_request *request) {
     for (guint i = 0; i < trial->patches->len; i++) {
         const gw_patch *patch = &g_array_index(trial->patches, gw_patch, i);
-        if (patch->remedy == GW_REMEDY_ONE_BACKWARD && patch->other == trial->result.machine->trail->call) {
+        if (patch->remedy == GW_REMEDY_ONE_BACKWARD &&
+            patch->other == gw_c_site_of(trial->result.machine->sim.trail->site)->form) {
             g_array_append_vals(request->roots, trial->saved_roots->data, trial->saved_roots->len);
             g_array_set_size(trial->saved_roots, 0);
         }
@@ -169,7 +170,7 @@ static void join_saved_roots(gw_trial *trial, gw_backward_request *request) {
 
 bool gw_reorder_backward(gw_trial *trial, gw_backward_request *request, const gw_patch *patch) {
     gw_remedy remedy = patch ? patch->remedy : GW_REMEDY_NONE;
-    bool asks_for_one_input = !gw_same_value(request->input, gw_int(0));
+    bool asks_for_one_input = request->input_count > 0;
     guint own_roots = request->roots->len;
     join_saved_roots(trial, request);
     trial->result.unsound |=
@@ -182,7 +183,7 @@ bool gw_reorder_backward(gw_trial *trial, gw_backward_request *request, const gw
     if (remedy != GW_REMEDY_DETACH_CARRIED && !trial->has_detached && g_hash_table_size(trial->splits) == 0) {
         return true;
     }
-    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(trial->result.machine, request->roots);
+    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(&trial->result.machine->sim, request->roots);
     trial->result.unsound |=
         !is_separable(trial, plan, asks_for_one_input) || (trial->has_detached && starves_a_parameter(plan));
     if (remedy == GW_REMEDY_DETACH_CARRIED) {

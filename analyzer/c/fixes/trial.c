@@ -31,35 +31,36 @@ static gw_value wrapper_of(void *context, gw_value value) {
 
 static gw_value call_other_module(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
     gw_visit_fn *other = patch->remedy == GW_REMEDY_CALL_WRAPPER ? wrapper_of : inner_of;
-    gw_value module = gw_for_each(&trial->result.machine->space, call->arguments[patch->argument], other, trial);
+    gw_value module = gw_for_each(&trial->result.machine->sim.space, call->arguments[patch->argument], other, trial);
     return call_with(trial, call, patch->argument, module);
 }
 
 static gw_value call_with_sync(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
     gw_machine *machine = trial->result.machine;
     gw_value model = call->arguments[patch->argument];
-    unsigned misuses = machine->misuses;
-    gw_sim_set_grad_sync(machine, model, patch->remedy == GW_REMEDY_SYNC_LAST ? GW_ALWAYS : GW_NEVER);
-    trial->result.unsound |= machine->misuses > misuses;
+    unsigned misuses = machine->sim.misuses;
+    gw_sim_set_grad_sync(&machine->sim, model, patch->remedy == GW_REMEDY_SYNC_LAST ? GW_ALWAYS : GW_NEVER);
+    trial->result.unsound |= machine->sim.misuses > misuses;
     gw_value result = gw_call(machine, call);
-    gw_sim_set_grad_sync(machine, model, GW_ALWAYS);
+    gw_sim_set_grad_sync(&machine->sim, model, GW_ALWAYS);
     return result;
 }
 
 static gw_value call_in_eval(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
-    gw_sim_set_mode(trial->result.machine, call->arguments[patch->argument], GW_PROPERTY_TRAINING, GW_NEVER);
+    gw_sim_set_mode(&trial->result.machine->sim, call->arguments[patch->argument], GW_MODE_TRAINING, GW_NEVER);
     return gw_call(trial->result.machine, call);
 }
 
 static gw_value leave_unwrapped(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
     gw_machine *machine = trial->result.machine;
     gw_value module = call->arguments[patch->argument];
-    g_ptr_array_add(trial->unwrapped, gw_sim_keep(machine, gw_sim_tensors_under(machine, module, GW_MEMBER_PARAMETER)));
+    g_ptr_array_add(trial->unwrapped,
+                    gw_sim_keep(&machine->sim, gw_sim_tensors_under(&machine->sim, module, GW_MEMBER_PARAMETER)));
     return module;
 }
 
 static gw_value wrap_synchronized(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
-    gw_sim_set_mode(trial->result.machine, call->arguments[patch->argument], GW_PROPERTY_SYNCHRONIZED, GW_ALWAYS);
+    gw_sim_set_mode(&trial->result.machine->sim, call->arguments[patch->argument], GW_MODE_SYNCHRONIZED, GW_ALWAYS);
     return gw_call(trial->result.machine, call);
 }
 
@@ -80,22 +81,22 @@ static const gw_sim_storage *storage_in(gw_value value) {
 static gw_value call_with_copy(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
     gw_machine *machine = trial->result.machine;
     bool of_result = patch->argument == GW_IR_NONE;
-    gw_value copy = of_result ? gw_int(0) : gw_sim_clone(machine, call->arguments[patch->argument]);
+    gw_value copy = of_result ? gw_int(0) : gw_sim_clone(&machine->sim, call->arguments[patch->argument]);
     gw_value result = of_result ? gw_call(machine, call) : call_with(trial, call, patch->argument, copy);
     const gw_sim_storage *returned = storage_in(result);
     for (size_t i = 0; of_result && i < call->count; i++) {
         trial->result.unsound |= returned && returned == storage_in(call->arguments[i]);
     }
     trial->result.unsound |= !of_result && (storage_in(copy)->writes || storage_in(copy) == returned);
-    return of_result ? gw_sim_clone(machine, result) : result;
+    return of_result ? gw_sim_clone(&machine->sim, result) : result;
 }
 
 static gw_value call_out_of_place(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
     (void)patch;
     gw_machine *machine = trial->result.machine;
-    machine->copies_on_write = true;
+    machine->sim.copies_on_write = true;
     gw_value result = gw_call(machine, call);
-    machine->copies_on_write = false;
+    machine->sim.copies_on_write = false;
     return result;
 }
 
@@ -113,8 +114,8 @@ static gw_patched_call *const patched_calls[GW_REMEDY_END] = {
 static const gw_patch *find_patch(const gw_trial *trial, const gw_trail *trail) {
     for (guint i = 0; i < trial->patches->len; i++) {
         const gw_patch *patch = &g_array_index(trial->patches, gw_patch, i);
-        const gw_trail *outer = patch->call == trail->call ? trail : NULL;
-        while (outer && patch->within && outer->call != patch->within) {
+        const gw_trail *outer = patch->call == gw_c_site_of(trail->site)->form ? trail : NULL;
+        while (outer && patch->within && gw_c_site_of(outer->site)->form != patch->within) {
             outer = outer->outer;
         }
         if (outer) {
@@ -126,9 +127,9 @@ static const gw_patch *find_patch(const gw_trial *trial, const gw_trail *trail) 
 
 bool gw_shares_statement(const gw_symbol *caller, const gw_ir_call *call, const gw_trail *other) {
     const gw_ir_range *ranges = caller->unit->ranges;
-    return caller == other->caller && call != other->call && call->statement != GW_IR_NONE &&
-           other->call->statement != GW_IR_NONE &&
-           ranges[call->statement].begin == ranges[other->call->statement].begin;
+    return caller == gw_c_site_of(other->site)->caller && call != gw_c_site_of(other->site)->form &&
+           call->statement != GW_IR_NONE && gw_c_site_of(other->site)->form->statement != GW_IR_NONE &&
+           ranges[call->statement].begin == ranges[gw_c_site_of(other->site)->form->statement].begin;
 }
 
 static void drop_statistics(gw_value result) {
@@ -142,11 +143,11 @@ static void drop_statistics(gw_value result) {
 
 static gw_value intercept_call(gw_machine *machine, gw_invocation *call, void *user) {
     gw_trial *trial = user;
-    const gw_trail *trail = machine->trail;
+    const gw_trail *trail = machine->sim.trail;
     trial->result.machine = machine;
     gw_remedy remedy = g_array_index(trial->patches, gw_patch, 0).remedy;
     if (remedy == GW_REMEDY_SAME_CALLS) {
-        machine->rank = gw_int(0);
+        machine->sim.rank = gw_int(0);
     }
     bool may_forward = gw_trail_does(trail, GW_EFFECT_FORWARD) || !call->callee || !call->callee->declaration;
     for (guint i = 0; may_forward && i < trial->patches->len; i++) {
@@ -162,12 +163,12 @@ static gw_value intercept_call(gw_machine *machine, gw_invocation *call, void *u
         drop_statistics(result);
     }
     gw_reorder_after_call(trial, call, result);
-    machine->stopped |= trial->result.unsound;
+    machine->sim.stopped |= trial->result.unsound;
     return result;
 }
 
 static bool intercept_backward(gw_machine *machine, gw_backward_request *request, void *user) {
-    return gw_reorder_backward(user, request, find_patch(user, machine->trail));
+    return gw_reorder_backward(user, request, find_patch(user, machine->sim.trail));
 }
 
 bool gw_any_was_trained(const GArray *parameters) {
@@ -200,7 +201,7 @@ gw_trial_result gw_run_trial(gw_linker *linker, gw_symbol *entry, const GArray *
 }
 
 bool gw_patches_hold_alone(const gw_machine *baseline, const GArray *patches) {
-    if (!baseline->reads_world_size) {
+    if (!baseline->sim.reads_world_size) {
         return true;
     }
     gw_trial_result trial = run_trial(baseline->linker, baseline->entry, patches, true);

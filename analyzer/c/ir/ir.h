@@ -1,12 +1,14 @@
-/* The analyzer's intermediate representation: what a front end says about one source file and its includes.
+/* The analyzer's intermediate representation: what the front end says about one C file and its includes.
  *
  * A unit is a few arrays of fixed-size records that refer to each other by index, so it is written and mapped as it is.
  * Code is a list of instructions over numbered registers, with jumps for all control flow. A register holds a number,
  * an address or a function for the length of one statement, and may be assigned on several branches. Every variable is
- * memory. Memory is objects, and an address is an object and an offset: bytes for C, though any numbering that keeps
- * fields apart will do. An aggregate (a struct, a union or an array) is never in a register: its address is. */
+ * memory. Memory is objects, and an address is an object and an offset: a
+ * number of bytes. An aggregate (a struct, a union or an array) is never in a register: its address is. */
 #ifndef GRADWATCH_ANALYZER_C_IR_IR_H
 #define GRADWATCH_ANALYZER_C_IR_IR_H
+
+#include "analyzer/values/operation.h"
 
 #include <stdint.h>
 
@@ -42,46 +44,6 @@ typedef enum {
     GW_IR_VARIADIC, /* dst = the function's next variadic argument */
     GW_IR_OPCODE_COUNT
 } gw_ir_opcode;
-
-/* Logical "and" and "or" are branches. The difference of two addresses is in bytes. */
-typedef enum {
-    GW_IR_NEGATE,
-    GW_IR_NOT,
-    GW_IR_COMPLEMENT,
-    GW_IR_ADD,
-    GW_IR_SUBTRACT,
-    GW_IR_MULTIPLY,
-    GW_IR_DIVIDE,
-    GW_IR_REMAINDER,
-    GW_IR_SHIFT_LEFT,
-    GW_IR_SHIFT_RIGHT,
-    GW_IR_AND,
-    GW_IR_OR,
-    GW_IR_XOR,
-    GW_IR_EQUAL,
-    GW_IR_NOT_EQUAL,
-    GW_IR_LESS,
-    GW_IR_LESS_EQUAL,
-    GW_IR_GREATER,
-    GW_IR_GREATER_EQUAL,
-    GW_IR_OPERATION_COUNT
-} gw_ir_operation;
-
-typedef enum {
-    GW_IR_BOOL,
-    GW_IR_I8,
-    GW_IR_U8,
-    GW_IR_I16,
-    GW_IR_U16,
-    GW_IR_I32,
-    GW_IR_U32,
-    GW_IR_I64,
-    GW_IR_U64,
-    GW_IR_F32,
-    GW_IR_F64,
-    GW_IR_ADDRESS,
-    GW_IR_TYPE_COUNT
-} gw_ir_type;
 
 typedef struct {
     uint8_t opcode, operation, type;

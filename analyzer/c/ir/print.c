@@ -3,10 +3,10 @@
 
 #include <inttypes.h>
 
-static const char *const operation_names[GW_IR_OPERATION_COUNT] = {
-    "-", "!", "~", "+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "==", "!=", "<", "<=", ">", ">="};
-static const char *const type_names[GW_IR_TYPE_COUNT] = {"bool", "i8",  "u8",  "i16", "u16", "i32",
-                                                         "u32",  "i64", "u64", "f32", "f64", "address"};
+static const char *const operation_names[GW_OP_COUNT] = {"-", "!", "~", "+",  "-",  "*", "/",  "%", "<<", ">>",
+                                                         "&", "|", "^", "==", "!=", "<", "<=", ">", ">="};
+static const char *const type_names[GW_TYPE_COUNT] = {"bool", "i8",  "u8",  "i16", "u16", "i32",
+                                                      "u32",  "i64", "u64", "f32", "f64", "address"};
 
 static void print_call(const gw_ir_unit *unit, const gw_ir_call *call, FILE *out) {
     fprintf(out, " r%" PRIu32 "(", call->callee);

@@ -53,8 +53,7 @@ static bool is_valid_call(const gw_ir_unit *unit, const gw_ir_call *call, uint32
 }
 
 static bool is_valid_instruction(const gw_ir_unit *unit, const gw_ir_function *function, const gw_ir_instruction *at) {
-    if (at->opcode >= GW_IR_OPCODE_COUNT || at->operation >= GW_IR_OPERATION_COUNT || at->type >= GW_IR_TYPE_COUNT ||
-        at->bit > 8) {
+    if (at->opcode >= GW_IR_OPCODE_COUNT || at->operation >= GW_OP_COUNT || at->type >= GW_TYPE_COUNT || at->bit > 8) {
         return false;
     }
     const gw_ir_form *form = &gw_ir_forms[at->opcode];
@@ -112,7 +111,7 @@ bool gw_ir_is_valid(const gw_ir_unit *unit) {
         valid = unit->locals[i].name < unit->string_bytes;
     }
     for (uint32_t i = 0; valid && i < unit->field_count; i++) {
-        valid = unit->fields[i].name < unit->string_bytes && unit->fields[i].type < GW_IR_TYPE_COUNT;
+        valid = unit->fields[i].name < unit->string_bytes && unit->fields[i].type < GW_TYPE_COUNT;
     }
     for (uint32_t i = 0; valid && i < unit->symbol_count; i++) {
         const gw_ir_symbol *symbol = &unit->symbols[i];

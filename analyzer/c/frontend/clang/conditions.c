@@ -43,10 +43,10 @@ gw_register gw_lower_truth(gw_lowering *lowering, CXCursor condition) {
     gw_label end = gw_new_label(lowering);
     gw_lower_condition(lowering, condition, if_true, if_false);
     gw_place_label(lowering, if_true);
-    gw_emit_move(lowering, result, gw_emit_int(lowering, 1, GW_IR_I32));
+    gw_emit_move(lowering, result, gw_emit_int(lowering, 1, GW_TYPE_I32));
     gw_emit_jump(lowering, end);
     gw_place_label(lowering, if_false);
-    gw_emit_move(lowering, result, gw_emit_int(lowering, 0, GW_IR_I32));
+    gw_emit_move(lowering, result, gw_emit_int(lowering, 0, GW_TYPE_I32));
     gw_place_label(lowering, end);
     return result;
 }

@@ -78,15 +78,15 @@ gw_register gw_emit_value(gw_lowering *lowering, gw_ir_instruction instruction) 
     return instruction.dst;
 }
 
-gw_register gw_emit_int(gw_lowering *lowering, int64_t value, gw_ir_type type) {
+gw_register gw_emit_int(gw_lowering *lowering, int64_t value, gw_number_type type) {
     return gw_emit_value(lowering, (gw_ir_instruction){.opcode = GW_IR_INT, .type = type, .imm = value});
 }
 
 gw_register gw_emit_unknown(gw_lowering *lowering) {
-    return gw_emit_value(lowering, (gw_ir_instruction){.opcode = GW_IR_UNKNOWN, .type = GW_IR_I64});
+    return gw_emit_value(lowering, (gw_ir_instruction){.opcode = GW_IR_UNKNOWN, .type = GW_TYPE_I64});
 }
 
-gw_register gw_emit_binary(gw_lowering *lowering, gw_ir_operation operation, gw_ir_type type, gw_register left,
+gw_register gw_emit_binary(gw_lowering *lowering, gw_operation operation, gw_number_type type, gw_register left,
                            gw_register right) {
     return gw_emit_value(
         lowering,

@@ -116,7 +116,7 @@ gw_register gw_lower_value(gw_lowering *lowering, CXCursor expression) {
     case CXCursor_UnaryExpr:   /* sizeof and alignof */
         return lower_constant(lowering, expression);
     case CXCursor_CXXNullPtrLiteralExpr:
-        return gw_emit_int(lowering, 0, GW_IR_ADDRESS);
+        return gw_emit_int(lowering, 0, GW_TYPE_ADDRESS);
     case CXCursor_StringLiteral:
         return lower_string(lowering, expression);
     case CXCursor_CStyleCastExpr:

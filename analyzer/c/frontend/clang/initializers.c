@@ -24,7 +24,7 @@ static bool is_aggregate(gw_c_type type) {
 }
 
 static bool is_character_array(gw_c_type type) {
-    return type.class == GW_TYPE_ARRAY && gw_element_type(type).scalar < GW_IR_F32;
+    return type.class == GW_TYPE_ARRAY && gw_element_type(type).scalar < GW_TYPE_F32;
 }
 
 static bool is_string_for(gw_c_type type, CXCursor value) {

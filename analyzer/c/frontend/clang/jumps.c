@@ -67,7 +67,7 @@ void gw_lower_loop(gw_lowering *lowering, CXCursor loop) {
     gw_leave_scope(lowering, scope);
 }
 
-static gw_register compare_with(gw_lowering *lowering, gw_ir_operation operation, gw_register value, gw_ir_type type,
+static gw_register compare_with(gw_lowering *lowering, gw_operation operation, gw_register value, gw_number_type type,
                                 CXCursor constant) {
     int64_t bound = 0;
     gw_integer_constant(constant, &bound);
@@ -78,15 +78,15 @@ static gw_register compare_with(gw_lowering *lowering, gw_ir_operation operation
 static void dispatch_case(gw_lowering *lowering, CXCursor label, CXCursor subject, gw_register value) {
     g_autoptr(GArray) parts = gw_children(label);
     gw_register first_free = lowering->function.next_register;
-    gw_ir_type type = gw_value_type(subject).scalar;
+    gw_number_type type = gw_value_type(subject).scalar;
     gw_label target = gw_label_of(lowering, label);
     CXCursor low = gw_cursor_at(parts, 0);
     if (parts->len == 2) {
-        gw_emit_jump_if(lowering, compare_with(lowering, GW_IR_EQUAL, value, type, low), subject, target);
+        gw_emit_jump_if(lowering, compare_with(lowering, GW_OP_EQUAL, value, type, low), subject, target);
     } else {
         gw_label next = gw_new_label(lowering);
-        gw_emit_jump_if(lowering, compare_with(lowering, GW_IR_LESS, value, type, low), subject, next);
-        gw_register within = compare_with(lowering, GW_IR_LESS_EQUAL, value, type, gw_cursor_at(parts, 1));
+        gw_emit_jump_if(lowering, compare_with(lowering, GW_OP_LESS, value, type, low), subject, next);
+        gw_register within = compare_with(lowering, GW_OP_LESS_EQUAL, value, type, gw_cursor_at(parts, 1));
         gw_emit_jump_if(lowering, within, subject, target);
         gw_place_label(lowering, next);
     }
@@ -126,7 +126,7 @@ static gw_register emit_label_address(gw_lowering *lowering, CXCursor labelled) 
     if (!gw_cursor_map_get(lowering->label_addresses, labelled, &number)) {
         gw_cursor_map_put(lowering->label_addresses, labelled, number);
     }
-    return gw_emit_int(lowering, number, GW_IR_ADDRESS);
+    return gw_emit_int(lowering, number, GW_TYPE_ADDRESS);
 }
 
 gw_register gw_lower_label_address(gw_lowering *lowering, CXCursor expression) {
@@ -141,7 +141,7 @@ static void lower_computed_goto(gw_lowering *lowering, CXCursor statement) {
     for (guint i = 0; i < mentions->len; i++) {
         CXCursor labelled = named_statement(gw_cursor_at(mentions, i));
         gw_register matches =
-            gw_emit_binary(lowering, GW_IR_EQUAL, GW_IR_ADDRESS, address, emit_label_address(lowering, labelled));
+            gw_emit_binary(lowering, GW_OP_EQUAL, GW_TYPE_ADDRESS, address, emit_label_address(lowering, labelled));
         gw_emit_jump_if(lowering, matches, statement, gw_label_of(lowering, labelled));
     }
     gw_emit(lowering, (gw_ir_instruction){.opcode = GW_IR_HALT});

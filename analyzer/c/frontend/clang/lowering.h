@@ -67,9 +67,9 @@ void gw_give_up(gw_lowering *lowering, CXCursor cursor, const char *reason);
 gw_register gw_new_register(gw_lowering *lowering);
 void gw_emit(gw_lowering *lowering, gw_ir_instruction instruction);
 gw_register gw_emit_value(gw_lowering *lowering, gw_ir_instruction instruction); /* into a new register */
-gw_register gw_emit_int(gw_lowering *lowering, int64_t value, gw_ir_type type);
+gw_register gw_emit_int(gw_lowering *lowering, int64_t value, gw_number_type type);
 gw_register gw_emit_unknown(gw_lowering *lowering);
-gw_register gw_emit_binary(gw_lowering *lowering, gw_ir_operation operation, gw_ir_type type, gw_register left,
+gw_register gw_emit_binary(gw_lowering *lowering, gw_operation operation, gw_number_type type, gw_register left,
                            gw_register right);
 gw_register gw_emit_offset(gw_lowering *lowering, gw_register address, int64_t bytes);
 void gw_emit_move(gw_lowering *lowering, gw_register target, gw_register source);

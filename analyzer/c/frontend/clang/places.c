@@ -75,13 +75,13 @@ static gw_place lower_element(gw_lowering *lowering, CXCursor expression) {
     values[1] = gw_lower_value(lowering, gw_cursor_at(operands, 1));
     guint pointer = gw_is_pointer(gw_value_type(gw_cursor_at(operands, 1))) ? 1 : 0;
     gw_place place = {.type = gw_type_of(expression)};
-    place.address =
-        gw_emit_value(lowering, (gw_ir_instruction){.opcode = GW_IR_INDEX,
-                                                    .type = gw_is_real(place.type) ? place.type.scalar : GW_IR_ADDRESS,
-                                                    .a = values[pointer],
-                                                    .b = values[1 - pointer],
-                                                    .c = known_length(gw_cursor_at(operands, pointer)),
-                                                    .imm = gw_stride_of(place.type)});
+    place.address = gw_emit_value(
+        lowering, (gw_ir_instruction){.opcode = GW_IR_INDEX,
+                                      .type = gw_is_real(place.type) ? place.type.scalar : GW_TYPE_ADDRESS,
+                                      .a = values[pointer],
+                                      .b = values[1 - pointer],
+                                      .c = known_length(gw_cursor_at(operands, pointer)),
+                                      .imm = gw_stride_of(place.type)});
     return place;
 }
 
@@ -147,16 +147,16 @@ gw_register gw_load(gw_lowering *lowering, gw_place place) {
 
 /* What a bit-field keeps of a value. */
 static gw_register fit_to_width(gw_lowering *lowering, gw_place place, gw_register value) {
-    gw_ir_type type = place.type.scalar;
-    if (type == GW_IR_BOOL || place.bit_width >= gw_size_of(place.type) * 8) {
+    gw_number_type type = place.type.scalar;
+    if (type == GW_TYPE_BOOL || place.bit_width >= gw_size_of(place.type) * 8) {
         return value;
     }
     uint64_t sign = UINT64_C(1) << (place.bit_width - 1);
-    value = gw_emit_binary(lowering, GW_IR_AND, type, value, gw_emit_int(lowering, (int64_t)(2 * sign - 1), type));
-    if (type == GW_IR_I8 || type == GW_IR_I16 || type == GW_IR_I32 || type == GW_IR_I64) {
+    value = gw_emit_binary(lowering, GW_OP_AND, type, value, gw_emit_int(lowering, (int64_t)(2 * sign - 1), type));
+    if (type == GW_TYPE_I8 || type == GW_TYPE_I16 || type == GW_TYPE_I32 || type == GW_TYPE_I64) {
         gw_register sign_bit = gw_emit_int(lowering, (int64_t)sign, type);
-        value = gw_emit_binary(lowering, GW_IR_XOR, type, value, sign_bit);
-        value = gw_emit_binary(lowering, GW_IR_SUBTRACT, type, value, sign_bit);
+        value = gw_emit_binary(lowering, GW_OP_XOR, type, value, sign_bit);
+        value = gw_emit_binary(lowering, GW_OP_SUBTRACT, type, value, sign_bit);
     }
     return value;
 }

@@ -6,15 +6,15 @@ enum { VARIABLE_ROW_STRIDE = 1 << 20 };
 static gw_c_type integer_type(CXType type, bool is_signed) {
     switch (clang_Type_getSizeOf(type)) {
     case 1:
-        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_IR_I8 : GW_IR_U8, type};
+        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_TYPE_I8 : GW_TYPE_U8, type};
     case 2:
-        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_IR_I16 : GW_IR_U16, type};
+        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_TYPE_I16 : GW_TYPE_U16, type};
     case 4:
-        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_IR_I32 : GW_IR_U32, type};
+        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_TYPE_I32 : GW_TYPE_U32, type};
     case 8:
-        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_IR_I64 : GW_IR_U64, type};
+        return (gw_c_type){GW_TYPE_SCALAR, is_signed ? GW_TYPE_I64 : GW_TYPE_U64, type};
     default:
-        return (gw_c_type){GW_TYPE_OPAQUE, GW_IR_I64, type};
+        return (gw_c_type){GW_TYPE_OPAQUE, GW_TYPE_I64, type};
     }
 }
 
@@ -25,32 +25,32 @@ gw_c_type gw_classify(CXType type) {
     }
     switch (type.kind) {
     case CXType_Void:
-        return (gw_c_type){GW_TYPE_VOID, GW_IR_ADDRESS, type};
+        return (gw_c_type){GW_TYPE_VOID, GW_TYPE_ADDRESS, type};
     case CXType_Bool:
-        return (gw_c_type){GW_TYPE_SCALAR, GW_IR_BOOL, type};
+        return (gw_c_type){GW_TYPE_SCALAR, GW_TYPE_BOOL, type};
     case CXType_Float:
-        return (gw_c_type){GW_TYPE_SCALAR, GW_IR_F32, type};
+        return (gw_c_type){GW_TYPE_SCALAR, GW_TYPE_F32, type};
     case CXType_Double:
     case CXType_LongDouble:
-        return (gw_c_type){GW_TYPE_SCALAR, GW_IR_F64, type};
+        return (gw_c_type){GW_TYPE_SCALAR, GW_TYPE_F64, type};
     case CXType_Pointer:
     case CXType_NullPtr:
-        return (gw_c_type){GW_TYPE_SCALAR, GW_IR_ADDRESS, type};
+        return (gw_c_type){GW_TYPE_SCALAR, GW_TYPE_ADDRESS, type};
     case CXType_Enum:
         return gw_classify(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
     case CXType_Atomic:
         return gw_classify(clang_Type_getValueType(type));
     case CXType_Record:
-        return (gw_c_type){GW_TYPE_RECORD, GW_IR_ADDRESS, type};
+        return (gw_c_type){GW_TYPE_RECORD, GW_TYPE_ADDRESS, type};
     case CXType_ConstantArray:
     case CXType_IncompleteArray:
     case CXType_VariableArray:
-        return (gw_c_type){GW_TYPE_ARRAY, GW_IR_ADDRESS, type};
+        return (gw_c_type){GW_TYPE_ARRAY, GW_TYPE_ADDRESS, type};
     case CXType_FunctionProto:
     case CXType_FunctionNoProto:
-        return (gw_c_type){GW_TYPE_FUNCTION, GW_IR_ADDRESS, type};
+        return (gw_c_type){GW_TYPE_FUNCTION, GW_TYPE_ADDRESS, type};
     default:
-        return (gw_c_type){GW_TYPE_OPAQUE, GW_IR_I64, type};
+        return (gw_c_type){GW_TYPE_OPAQUE, GW_TYPE_I64, type};
     }
 }
 
@@ -78,11 +78,11 @@ gw_c_type gw_variable_type(CXCursor declaration) {
 }
 
 bool gw_is_pointer(gw_c_type type) {
-    return type.class == GW_TYPE_SCALAR && type.scalar == GW_IR_ADDRESS;
+    return type.class == GW_TYPE_SCALAR && type.scalar == GW_TYPE_ADDRESS;
 }
 
 bool gw_is_real(gw_c_type type) {
-    return type.scalar == GW_IR_F32 || type.scalar == GW_IR_F64;
+    return type.scalar == GW_TYPE_F32 || type.scalar == GW_TYPE_F64;
 }
 
 bool gw_is_union(gw_c_type type) {

@@ -19,8 +19,8 @@ typedef enum {
 
 typedef struct {
     gw_type_class class;
-    gw_ir_type scalar; /* GW_IR_ADDRESS for all that is not a number */
-    CXType clang;      /* canonical */
+    gw_number_type scalar; /* GW_TYPE_ADDRESS for all that is not a number */
+    CXType clang;          /* canonical */
 } gw_c_type;
 
 gw_c_type gw_classify(CXType type);

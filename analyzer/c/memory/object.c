@@ -1,14 +1,15 @@
 /* The cells and fills of one object. */
-#include "analyzer/values/memory.h"
+#include "analyzer/c/memory/memory.h"
 
 #include <string.h>
 
 enum { LARGEST_CELL = 8 };
 
 uint32_t gw_access_size(gw_access access) {
-    static const uint8_t sizes[GW_IR_TYPE_COUNT] = {
-        [GW_IR_BOOL] = 1, [GW_IR_I8] = 1,  [GW_IR_U8] = 1,  [GW_IR_I16] = 2, [GW_IR_U16] = 2, [GW_IR_I32] = 4,
-        [GW_IR_U32] = 4,  [GW_IR_I64] = 8, [GW_IR_U64] = 8, [GW_IR_F32] = 4, [GW_IR_F64] = 8, [GW_IR_ADDRESS] = 8};
+    static const uint8_t sizes[GW_TYPE_COUNT] = {
+        [GW_TYPE_BOOL] = 1, [GW_TYPE_I8] = 1,  [GW_TYPE_U8] = 1,  [GW_TYPE_I16] = 2,
+        [GW_TYPE_U16] = 2,  [GW_TYPE_I32] = 4, [GW_TYPE_U32] = 4, [GW_TYPE_I64] = 8,
+        [GW_TYPE_U64] = 8,  [GW_TYPE_F32] = 4, [GW_TYPE_F64] = 8, [GW_TYPE_ADDRESS] = 8};
     return access.bit ? 1 : sizes[access.type];
 }
 

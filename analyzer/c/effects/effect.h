@@ -1,7 +1,8 @@
 /* Carrying out a declaration's effects. */
-#ifndef GRADWATCH_ANALYZER_TRAINING_EFFECT_H
-#define GRADWATCH_ANALYZER_TRAINING_EFFECT_H
+#ifndef GRADWATCH_ANALYZER_C_EFFECTS_EFFECT_H
+#define GRADWATCH_ANALYZER_C_EFFECTS_EFFECT_H
 
+#include "analyzer/c/machine.h"
 #include "analyzer/training/module.h"
 
 typedef struct {
@@ -11,6 +12,19 @@ typedef struct {
     int slot_count;
     gw_value slots[GW_EFFECT_MAX_SLOTS];
 } gw_effect_frame;
+
+/* What a module owns that a declaration made. */
+typedef struct {
+    gw_value callback;
+    bool takes_many;
+
+    const gw_layer *layer;
+    const gw_value *slots; /* of the layer's constructor */
+    int slot_count;
+} gw_module_form;
+
+/* A new array of these values. */
+gw_value gw_array_of(gw_machine *machine, const gw_value *values, size_t count);
 
 void gw_run_effects(gw_effect_frame *frame, gw_effect_list effects);
 

@@ -1,21 +1,21 @@
-#include "analyzer/training/effect.h"
+#include "analyzer/c/effects/effect.h"
 
 #include "analyzer/c/control/call.h"
-#include "analyzer/values/watch.h"
+#include "analyzer/c/memory/stores.h"
 
 enum { MAX_LIST = 4096 };
-static const gw_access pointer_access = {.type = GW_IR_ADDRESS};
+static const gw_access pointer_access = {.type = GW_TYPE_ADDRESS};
 
 gw_value gw_operand_value(gw_effect_frame *frame, const gw_operand *operand) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     if (operand->kind != GW_OPERAND_SLOT) {
         return operand->kind == GW_OPERAND_TEXT ? gw_reference(GW_VALUE_TEXT, operand->text) : gw_int(operand->number);
     }
     gw_value value = gw_narrow(space, frame->slots[operand->slot]);
     if (operand->number) {
-        value = gw_binary(space, GW_IR_AND, GW_IR_I64, value, gw_int(operand->number));
+        value = gw_binary(space, GW_OP_AND, GW_TYPE_I64, value, gw_int(operand->number));
     }
-    return operand->negated ? gw_unary(space, GW_IR_NOT, GW_IR_I32, value) : value;
+    return operand->negated ? gw_unary(space, GW_OP_NOT, GW_TYPE_I32, value) : value;
 }
 
 gw_value gw_role_value(gw_effect_frame *frame, const gw_effect *effect, gw_effect_role role) {
@@ -23,7 +23,7 @@ gw_value gw_role_value(gw_effect_frame *frame, const gw_effect *effect, gw_effec
 }
 
 gw_guard gw_operands_truth(gw_effect_frame *frame, gw_operands operands) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     gw_guard all = space->path;
     for (size_t i = 0; i < operands.count; i++) {
         all = gw_and(&space->guards, all, gw_truth(space, gw_operand_value(frame, &operands.items[i])));
@@ -36,12 +36,12 @@ gw_guard gw_role_truth(gw_effect_frame *frame, const gw_effect *effect, gw_effec
 }
 
 static void spread(gw_effect_frame *frame, const gw_operand *operand, gw_values *values) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     gw_value length = gw_narrow(space, frame->slots[operand->length_slot]);
     gw_watch_decision(space, length.trend, true);
     length.trend = NULL;
     for (int64_t i = 0; i < MAX_LIST; i++) {
-        gw_guard present = gw_compare(space, GW_IR_LESS, GW_IR_I64, gw_int(i), length);
+        gw_guard present = gw_compare(space, GW_OP_LESS, GW_TYPE_I64, gw_int(i), length);
         if (present == GW_NEVER) {
             return;
         }
@@ -61,7 +61,7 @@ gw_values gw_operands_values(gw_effect_frame *frame, gw_operands operands) {
         if (operands.items[i].length_slot != GW_EFFECT_NO_SLOT) {
             spread(frame, &operands.items[i], &values);
         } else {
-            GW_APPEND(&frame->machine->space.arena, values.items, values.count,
+            GW_APPEND(&frame->machine->sim.space.arena, values.items, values.count,
                       gw_operand_value(frame, &operands.items[i]));
         }
     }
@@ -69,7 +69,7 @@ gw_values gw_operands_values(gw_effect_frame *frame, gw_operands operands) {
 }
 
 static gw_value do_store(gw_effect_frame *frame, const gw_effect *effect) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     gw_value address = gw_role_value(frame, effect, GW_ROLE_INTO);
     if (effect->roles[GW_ROLE_VALUE].count) {
         gw_store(space, address, pointer_access, gw_role_value(frame, effect, GW_ROLE_VALUE));
@@ -126,7 +126,7 @@ static bool has_result(const gw_declaration *declaration);
 
 static gw_value run_declaration(gw_machine *machine, const gw_symbol *function, const gw_declaration *declaration,
                                 const gw_value *arguments, size_t count) {
-    gw_space *space = &machine->space;
+    gw_space *space = &machine->sim.space;
     gw_effect_frame frame;
     frame.machine = machine;
     frame.function = function;
@@ -197,13 +197,13 @@ static bool has_result(const gw_declaration *declaration) {
 
 static void count_effect(gw_machine *machine, const gw_effect *effect) {
     machine->effects += gw_effect_trains(effect);
-    if (gw_effect_trains(effect) && !machine->ran_backward) {
-        machine->began_training = gw_or(&machine->space.guards, machine->began_training, machine->space.path);
+    if (gw_effect_trains(effect) && !machine->sim.ran_backward) {
+        machine->began_training = gw_or(&machine->sim.space.guards, machine->began_training, machine->sim.space.path);
     }
 }
 
 void gw_run_effects(gw_effect_frame *frame, gw_effect_list effects) {
-    gw_space *space = &frame->machine->space;
+    gw_space *space = &frame->machine->sim.space;
     for (const gw_effect *effect = effects.items; effect < effects.items + effects.count; effect++) {
         gw_guard applies = gw_operands_truth(frame, effect->roles[GW_ROLE_WHEN]);
         applies = gw_without(&space->guards, applies, gw_role_truth(frame, effect, GW_ROLE_UNLESS));
@@ -225,7 +225,7 @@ void gw_run_effects(gw_effect_frame *frame, gw_effect_list effects) {
 
 gw_value gw_call_declared(gw_machine *machine, const gw_invocation *call) {
     if (call->result_size) {
-        gw_forget(&machine->space, call->result_address, call->result_size);
+        gw_forget(&machine->sim.space, call->result_address, call->result_size);
     }
     return run_declaration(machine, call->callee, call->callee->declaration, call->arguments, call->count);
 }

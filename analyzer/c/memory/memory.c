@@ -1,14 +1,14 @@
 /* Access through addresses, which may be choices. */
-#include "analyzer/values/memory.h"
+#include "analyzer/c/memory/memory.h"
 
+#include "analyzer/c/memory/stores.h"
 #include "analyzer/values/arithmetic.h"
-#include "analyzer/values/watch.h"
 
 #include <string.h>
 
 /* An unknown index into an array of at most this many elements is spelled out as a choice. */
 enum { MAX_SPELLED_LENGTH = 64, MAX_TEXT = 256 };
-static const gw_access byte_access = {.type = GW_IR_I8};
+static const gw_access byte_access = {.type = GW_TYPE_I8};
 
 typedef struct {
     gw_space *space;
@@ -25,7 +25,7 @@ static bool is_sane(int64_t offset) {
 
 static gw_value advance(gw_space *space, gw_value address, gw_value bytes) {
     if (address.kind == GW_VALUE_ADDRESS || address.kind == GW_VALUE_TEXT || gw_is_number(address)) {
-        return gw_binary(space, GW_IR_ADD, GW_IR_I64, address, bytes);
+        return gw_binary(space, GW_OP_ADD, GW_TYPE_I64, address, bytes);
     }
     return address.kind == GW_VALUE_INSIDE || bytes.number == 0 ? address : gw_unknown(space);
 }
@@ -67,11 +67,11 @@ static int64_t size_at(gw_value address, int64_t size) {
 static gw_value index_by(void *context, gw_value index) {
     const request *r = context;
     if (index.kind == GW_VALUE_INT) {
-        return advance(r->space, r->address, gw_binary(r->space, GW_IR_MULTIPLY, GW_IR_I64, index, gw_int(r->size)));
+        return advance(r->space, r->address, gw_binary(r->space, GW_OP_MULTIPLY, GW_TYPE_I64, index, gw_int(r->size)));
     }
     if (r->address.kind != GW_VALUE_ADDRESS || index.kind != GW_VALUE_UNKNOWN) {
         bool inside = r->address.kind == GW_VALUE_INSIDE;
-        return inside ? r->address : gw_opaque_result(r->space, GW_TERM_OPERATION + GW_IR_ADD, r->address, index);
+        return inside ? r->address : gw_opaque_result(r->space, GW_TERM_OPERATION + GW_OP_ADD, r->address, index);
     }
     int64_t length = r->length;
     if (length == 0 && r->size > 0 && is_sane(r->address.number)) {
@@ -84,7 +84,7 @@ static gw_value index_by(void *context, gw_value index) {
     }
     gw_value element = advance(r->space, r->address, gw_int((length - 1) * r->size));
     for (int64_t i = length - 2; i >= 0; i--) {
-        gw_guard here = gw_compare(r->space, GW_IR_LESS_EQUAL, GW_IR_I64, index, gw_int(i));
+        gw_guard here = gw_compare(r->space, GW_OP_LESS_EQUAL, GW_TYPE_I64, index, gw_int(i));
         element = gw_choose(r->space, here, advance(r->space, r->address, gw_int(i * r->size)), element);
     }
     return element;
@@ -130,7 +130,8 @@ static gw_value load_one(void *context, gw_value address) {
     if (address.trend && !is_blank && !gw_is_real_type(r->access.type)) {
         gw_watch_decision(r->space, address.trend, true);
     }
-    return r->access.type == GW_IR_BOOL && value.kind != GW_VALUE_INT ? gw_convert(r->space, GW_IR_BOOL, value) : value;
+    return r->access.type == GW_TYPE_BOOL && value.kind != GW_VALUE_INT ? gw_convert(r->space, GW_TYPE_BOOL, value)
+                                                                        : value;
 }
 
 gw_value gw_load(gw_space *space, gw_value address, gw_access access) {
@@ -180,7 +181,7 @@ static gw_value store_one(void *context, gw_value address) {
     const request *r = context;
     gw_object *object = exact_object(r->space, address);
     if (object) {
-        if (r->access.type == GW_IR_ADDRESS) {
+        if (r->access.type == GW_TYPE_ADDRESS) {
             gw_watch_decision(r->space, address.trend, true);
         }
         gw_watch_store(r->space, object, address, r->access);

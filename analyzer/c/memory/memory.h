@@ -1,12 +1,12 @@
 /* Objects, and reading and writing them on the current paths. */
-#ifndef GRADWATCH_ANALYZER_VALUES_MEMORY_H
-#define GRADWATCH_ANALYZER_VALUES_MEMORY_H
+#ifndef GRADWATCH_ANALYZER_C_MEMORY_MEMORY_H
+#define GRADWATCH_ANALYZER_C_MEMORY_MEMORY_H
 
-#include "analyzer/c/ir/ir.h"
+#include "analyzer/values/operation.h"
 #include "analyzer/values/value.h"
 
 typedef struct {
-    uint8_t type; /* gw_ir_type */
+    uint8_t type; /* gw_number_type */
     uint8_t bit;  /* as in gw_ir_instruction */
 } gw_access;
 

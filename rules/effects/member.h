@@ -1,0 +1,7 @@
+/* What a module holds. */
+#ifndef GRADWATCH_RULES_EFFECTS_MEMBER_H
+#define GRADWATCH_RULES_EFFECTS_MEMBER_H
+
+typedef enum { GW_MEMBER_CHILD, GW_MEMBER_PARAMETER, GW_MEMBER_BUFFER, GW_MEMBER_KIND_COUNT } gw_member_kind;
+
+#endif
