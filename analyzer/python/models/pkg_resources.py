@@ -1,0 +1,3 @@
+from .packaging.version import Version
+
+parse_version = Version

@@ -1,0 +1,3 @@
+from .time import time
+
+default_timer = time

@@ -1,0 +1,2 @@
+from . import tqdm as tqdm
+from . import trange as trange
