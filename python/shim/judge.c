@@ -4,21 +4,6 @@
 #include <string.h>
 
 #include "support/array.h"
-#include "support/text.h"
-
-static const struct {
-    const char *name;
-    unsigned bit;
-} FACTS[] = {
-    {"buffer", GW_FACT_BUFFER},
-    {"parameter", GW_FACT_PARAMETER},
-    {"norm_statistic", GW_FACT_NORM_STATISTIC},
-    {"saved_in_eval", GW_FACT_SAVED_IN_EVAL},
-    {"frozen_model", GW_FACT_FROZEN_MODEL},
-    {"graph_retained", GW_FACT_GRAPH_RETAINED},
-    {"bypassed_wrapper", GW_FACT_BYPASSED_WRAPPER},
-    {"sync_disabled", GW_FACT_SYNC_DISABLED},
-};
 
 /* The facts that hold for a conflict only if they hold for each of its saves. */
 static const unsigned SHARED_FACTS = GW_FACT_NOT_BUMPED | GW_FACT_NORM_STATISTIC;
@@ -57,9 +42,7 @@ static unsigned facts_of(const json_t *object) {
     unsigned facts = 0;
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
-        for (size_t fact = 0; name && fact < GW_COUNT_OF(FACTS); fact++) {
-            facts |= strcmp(name, FACTS[fact].name) == 0 ? FACTS[fact].bit : 0;
-        }
+        facts |= name ? gw_fact_find(name) : 0;
     }
     return facts;
 }
@@ -212,15 +195,11 @@ static bool judge_saves(const json_t *observation, bool saw_every_step, gw_torch
 }
 
 static bool judge_call(const json_t *observation, gw_rule rule, gw_torch_verdict *verdict) {
-    const char *unfrozen = text_of(observation, "unfrozen");
-    if (unfrozen) {
-        verdict->detail =
-            gw_text_format("%s was frozen when the model was wrapped, so DDP never reduces it.", unfrozen);
-    }
     const gw_conflict conflict = {
         .rule = rule,
-        .detail = verdict->detail,
-        .facts = facts_of(observation) | (unfrozen ? GW_FACT_FROZEN_WHEN_WRAPPED : 0),
+        .harm = flag_of(observation, "is_wrong") ? GW_HARM_WRONG_GRADIENT : GW_HARM_NONE,
+        .detail = text_of(observation, "detail"),
+        .facts = facts_of(observation),
         .model = text_of(observation, "model"),
         .saved = site_of(observation, "saved"),
         .forward = site_of(observation, "forward"),
@@ -236,8 +215,10 @@ static bool judge_call(const json_t *observation, gw_rule rule, gw_torch_verdict
 
 bool gw_torch_judge(const json_t *observation, bool saw_every_step, gw_torch_verdict *verdict) {
     *verdict = (gw_torch_verdict){.is_error = has_text(observation, "outcome", "raised")};
-    if (has_text(observation, "kind", "unreduced")) {
-        return judge_call(observation, GW_RULE_UNREDUCED_GRADIENTS, verdict);
+    if (text_of(observation, "rule")) {
+        const gw_rule rule = gw_rule_find(text_of(observation, "rule"));
+        verdict->is_error |= has_text(observation, "outcome", "stoppable");
+        return rule && judge_call(observation, rule, verdict);
     }
     if (has_text(observation, "kind", "freed")) {
         return judge_call(observation, GW_RULE_FREED_GRAPH, verdict);
@@ -250,5 +231,4 @@ void gw_torch_verdict_free(gw_torch_verdict *verdict) {
         free((void *)verdict->conflicts[i].dims);
     }
     free(verdict->conflicts);
-    free(verdict->detail);
 }

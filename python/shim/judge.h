@@ -1,6 +1,7 @@
 /* Turns what Python observed into conflicts. A SITE is [file, line], and whatever is unknown is left out.
  *
- *   {"kind": "unreduced", "model", "facts": [NAME...], "unfrozen": PARAMETER, "write": SITE, "backward": SITE}
+ *   {"rule": CODE, "model", "facts": [NAME...], "detail", "is_wrong", "saved": SITE, "forward": SITE, "write": SITE,
+ *    "backward": SITE}                                                   one conflict, with nothing left to decide
  *   {"kind": "freed", "saved": SITE, "forward": SITE, "write": SITE, "backward": SITE}
  *   {"kind": "overwritten", "backward": SITE, "saves": [SAVE...]}        the saves in backward order
  *
@@ -20,7 +21,6 @@
 typedef struct {
     gw_conflict *conflicts; /* the one to name comes first */
     size_t count, capacity;
-    char *detail;  /* of the first conflict, where it had to be composed */
     bool is_error; /* the call fails */
     bool is_quiet; /* there is something to record, but nothing to warn of */
 } gw_torch_verdict;

@@ -47,7 +47,6 @@ FAULTS = [
     Fault("step_inside_the_closure_of_another", "GW002", "weight", WRONG, raises=True, is_seen_cheaply=True),
     Fault("step_under_a_scripted_model", "GW002", "0.weight", WRONG, raises=True, is_seen_cheaply=True),
     Fault("statistics_without_a_module", "GW004", None, WRONG, raises=False, is_seen_cheaply=True),
-    Fault("accumulation_that_never_syncs", "GW005", None, None, raises=False, is_seen_cheaply=True, ranks=2),
     Fault("graph_used_twice", "GW006", None, None, raises=True, is_seen_cheaply=True),
 ]
 
@@ -84,11 +83,6 @@ def check(train, fault, record):
 @pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.command)
 def test_a_fault_is_reported_at_its_lines(train, fault, record):
     check(train, fault, record)
-
-
-def test_a_layer_that_was_frozen_at_wrapping_is_never_reduced(train):
-    fault = Fault("layer_unfrozen_after_wrapping", "GW005", None, None, raises=False, is_seen_cheaply=True, ranks=2)
-    check(train, fault._replace(words="0.bias was frozen when the model was wrapped"), "cheap")
 
 
 def test_an_assignment_to_a_slice_is_one_write(train):

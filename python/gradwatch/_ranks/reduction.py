@@ -125,10 +125,10 @@ class Reductions:
         backward, fact = replica.left_by
         unfrozen = [replica.frozen[key] for key in map(id, parameters) if key in replica.frozen]
         observation = {
-            "kind": "unreduced",
+            "rule": "GW005",
             "model": replica.label,
-            "facts": [fact],
-            "unfrozen": min(unfrozen, default=None),
+            "facts": [fact, "frozen_when_wrapped" if unfrozen else ""],
+            "detail": f"{min(unfrozen)} was frozen when the model was wrapped." if unfrozen else None,
             "write": step,
             "backward": backward,
         }

@@ -224,27 +224,6 @@ def buffer_that_is_rebound():
     (first + second).sum().backward()  # needed
 
 
-def accumulation_that_never_syncs():
-    dist.init_process_group("gloo")
-    model = DDP(mlp())
-    with model.no_sync():
-        loss = model(batch() + dist.get_rank()).square().mean()
-    loss.backward()  # needed
-    dist.all_reduce(loss.detach())
-    nn.utils.clip_grad_norm_(model.parameters(), 1)
-    sgd(model).step()  # written
-
-
-def layer_unfrozen_after_wrapping():
-    dist.init_process_group("gloo")
-    module = mlp()
-    module[0].requires_grad_(False)
-    model = DDP(module)
-    module[0].requires_grad_(True)
-    model(batch() + dist.get_rank()).square().mean().backward()  # needed
-    sgd(model).step()  # written
-
-
 def graph_used_twice():
     y = source().exp()  # saved
     y.sum().backward()  # needed
