@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import threading
+import weakref
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
@@ -11,7 +12,7 @@ import torch
 
 from . import _sites as sites
 from ._internals import Tensor
-from ._observing import CallFailed, Observation
+from ._observing import CallFailed, Observation, Observer
 from ._shim import Event
 from ._sites import Site
 
@@ -78,6 +79,7 @@ class Loop:
         self.around_backward: list[Callable[[Backward], Observation]] = []
         self.around_step: list[Callable[[Step], Observation]] = []  # a closure's backward runs inside the step
         self.after_step: list[Callable[[], None]] = []  # `trace.step` has advanced by then
+        self.before_next_backward: list[Callable[[], None]] = []  # each is called once
         self._session = session
         self._thread = _PerThread()
         self._depth = 0
@@ -98,6 +100,11 @@ class Loop:
         if getattr(kind.step, _OBSERVED_BY, None) is not self:
             self._session.observe("optimizer steps", (kind, "step", self._observe_step))
             setattr(kind.step, _OBSERVED_BY, self)
+        if "step" in vars(optimizer):  # a scheduler that is older than the session calls the step that it found
+            self._session.observe("optimizer steps", (optimizer, "step", self._observer_of(weakref.ref(optimizer))))
+
+    def _observer_of(self, optimizer: weakref.ref[Any]) -> Observer:
+        return lambda *args, **kwargs: self._observe_step(optimizer(), *args, **kwargs)
 
     def _observe_optimizer_creation(self, optimizer: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
         yield
@@ -105,6 +112,8 @@ class Loop:
 
     def _observe_backward(self, *args: Any, **kwargs: Any) -> Observation:
         site, trace = sites.here() or self._outer_site, self._session.trace
+        while self.before_next_backward:
+            self.before_next_backward.pop()()
         backward = Backward(*_engine_arguments(*args, **kwargs), self._depth == 0, site)
         if backward.is_outermost:
             if backward.roots and isinstance(backward.roots[0], torch.Tensor):

@@ -41,6 +41,11 @@ class Guard:
     def __init__(self, on_fault: Callable[[], None]) -> None:
         self.is_on = True
         self._on_fault = on_fault
+        self._owed: list[Warning] = []
+
+    def raise_later(self, warning: Warning) -> None:
+        """For a warning that the job's filters make an error. It is raised once the call's observers have finished."""
+        self._owed.append(warning)
 
     def fail(self, fault: Exception) -> None:
         if self.is_on:
@@ -72,6 +77,8 @@ class Guard:
             pass
         except Exception as fault:
             self.fail(fault)
+        if self._owed:
+            raise self._owed.pop(0)
         return result
 
     def _tell_of_failure(self, observation: Observation, failure: CallFailed) -> None:

@@ -3,40 +3,87 @@
 from __future__ import annotations
 
 import atexit
-from typing import Any
+import ctypes
+import json
+import os
+import threading
+import warnings
+from collections import Counter
+from typing import TYPE_CHECKING, Any
 
+from . import ConflictWarning
+from . import _listeners as listeners
 from ._observing import StopJob
 from ._startup import say
-from ._trace import Trace
+
+if TYPE_CHECKING:
+    from ._session import Session
+    from ._trace import Trace
 
 Report = dict[str, Any]  # as shim/judge.h describes it, without "outcome"
 
 _EXPLAINED = "_gradwatch_explained"
+
+_closed_traces: Counter[tuple[int, str]] = Counter()  # by process and run
 
 
 def is_explained(error: BaseException) -> bool:
     return hasattr(error, _EXPLAINED)
 
 
+def _is_silenced_by_accident(message: str) -> bool:
+    """Many training scripts open with `warnings.filterwarnings("ignore")`, which was not written with us in mind."""
+    for action, pattern, category, module, _ in warnings.filters:
+        if issubclass(ConflictWarning, category) and module is None and (pattern is None or pattern.match(message)):
+            return action == "ignore" and pattern is None and category is not ConflictWarning
+    return False
+
+
+def _tell_of_backward() -> None:
+    listeners.tell_once("backward", "ran")
+
+
 class Reports:
     def __init__(self, trace: Trace) -> None:
         self._trace = trace
+        self._run = os.fsdecode(trace.options.run_id)
+        self._latest_place = "", 0
+        trace.library.gw_torch_latest_rows.restype = ctypes.c_char_p
+
+    def attach(self, session: Session) -> None:
+        self._guard, self._loop = session.guard, session.loop
+        session.on_close(lambda: _closed_traces.update([(os.getpid(), self._run)] * self._trace.is_open))
+        self.follow_listeners()
+
+    def follow_listeners(self) -> None:
+        """Call when a session of `watch()` has opened or closed. Each place will be warned of anew."""
+        self._trace.library.gw_torch_listen(self._trace.handle, ctypes.c_bool(listeners.exist()))
+        if listeners.exist() and _tell_of_backward not in self._loop.before_next_backward:
+            self._loop.before_next_backward.append(_tell_of_backward)
 
     def warn(self, report: Report) -> None:
         """For a call that passed. Each place is warned of once."""
-        message = self._trace.report({**report, "outcome": "passed"})
-        if message:
+        message = self._report(report, "passed")
+        if not message:
+            return
+        try:
+            warnings.warn_explicit(message, ConflictWarning, *self._latest_place)
+        except ConflictWarning as error:  # the job's filters ask for that
+            if threading.current_thread() is not threading.main_thread():
+                say(message)
+            self._guard.raise_later(error.with_traceback(None))
+        if _is_silenced_by_accident(message):
             say(message)
 
     def stop(self, report: Report) -> None:
         """For a call that has yet to run, under --on-conflict stop. Fails that call if it would do harm."""
-        message = self._trace.report({**report, "outcome": "stoppable"})
+        message = self._report(report, "stoppable")
         if message:
             raise StopJob(message)
 
     def explain(self, report: Report, error: BaseException) -> None:
         """For a call that PyTorch failed. The explanation is printed after the error, whose type and text stay."""
-        message = self._trace.report({**report, "outcome": "raised"})
+        message = self._report(report, "raised")
         if not message:
             return
         setattr(error, _EXPLAINED, True)
@@ -45,3 +92,18 @@ class Reports:
             add_note("\n" + message)
         else:  # before Python 3.11
             atexit.register(say, "\n" + message)
+
+    def _report(self, report: Report, outcome: str) -> str | None:
+        message = self._trace.report({**report, "outcome": outcome})
+        text = self._trace.library.gw_torch_latest_rows(self._trace.handle)
+        if text:
+            news = json.loads(text.decode(errors="replace"))
+            first = news["conflicts"][0]
+            role = "write" if first["write_file"] else "backward"
+            self._latest_place = first[f"{role}_file"] or "<unknown>", first[f"{role}_line"] or 0
+            restarts = os.environ.get("TORCHELASTIC_RESTART_COUNT", "")
+            attempt = (int(restarts) if restarts.isdecimal() else 0) + _closed_traces[os.getpid(), self._run]
+            for row in news["conflicts"]:
+                row.update(run=self._run, attempt=attempt)
+            listeners.tell(news)
+        return message

@@ -14,6 +14,7 @@ The session takes every patch off again when it closes. The map of the package:
 
     _saves/                  writes to tensors that a backward needs
     _ranks/                  DDP's reducer, and collectives
+    _api, _listeners         `watch()`, and what its sessions are told; `_pytest_gate` builds on it
     _startup                 waits for `import torch` in a job that `gradwatch run` started
     _loop                    backwards and optimizer steps, which every part wants to hear of
     _observing, _patches     wrappers that contain their own faults, and come off again
@@ -118,6 +119,7 @@ class Session:
         for part in _PARTS:
             importlib.import_module(part, __package__).attach(self)
         self.loop.attach()
+        self.reports.attach(self)
         self.guard.is_on = True
         self.on_close(when_imported("torch._dynamo", self._hide_from_compiler))
 

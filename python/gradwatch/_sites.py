@@ -1,4 +1,15 @@
-"""Finds the place in the user's code that a call came from."""
+"""Finds the place in the user's code that a call came from.
+
+A site is the innermost frame of the highest standing. Under Lightning, say, from the outside in:
+
+    train.py:40   trainer.fit(task)       the user's     <- the site of the backward and the step
+    lightning/... training_step(...)      a library's
+    train.py:21   self.encoder(x)         the user's     <- the outermost forward
+    model.py:9    return self.norm(x)     the user's     <- the site of the op
+    torch/nn/...  F.batch_norm(...)       the framework's
+
+A library's frame is a site only on a stack that has none of the user's. `_ownership` says whose a file is.
+"""
 
 from __future__ import annotations
 
@@ -9,60 +20,64 @@ from typing import Optional
 
 import torch
 
+from . import _cells as cells
+from ._ownership import Owner, owner_of
+
 Site = Optional[tuple[str, int]]  # an absolute path and a line
 
 USER = 100  # the highest standing: the search for a site ends at such a frame
 
+_STANDINGS = {Owner.FRAMEWORK: 0, Owner.PYTHON: 1, Owner.LIBRARY: 2, Owner.USER: USER}
 _MODULE_CALL = torch.nn.Module._call_impl.__code__
-_FRAMEWORK = (os.path.dirname(torch.__file__) + os.sep, os.path.dirname(__file__) + os.sep, "<frozen", "<eval_with_key")
-_STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_PACKAGE_FOLDERS = {"site-packages", "dist-packages"}
 
 
-def _absolute(file: str) -> str:
-    path = file if file.startswith("<") else os.path.abspath(file)
-    return os.fsencode(path).decode(errors="replace")
+class _Standings(dict[str, int]):
+    """By a code object's file."""
 
-
-class _UserPaths(dict[str, str]):
-    """From a code object's file to its absolute path, or to "" if it is a library's."""
-
-    def __missing__(self, file: str) -> str:
-        is_library = file.startswith((*_FRAMEWORK, _STANDARD_LIBRARY)) or _PACKAGE_FOLDERS & set(file.split(os.sep))
-        self[file] = "" if is_library else _absolute(file)
+    def __missing__(self, file: str) -> int:
+        self[file] = _STANDINGS[owner_of(file)]
         return self[file]
 
 
-_user_paths = _UserPaths()
+class _Paths(dict[str, str]):
+    """From a code object's file to its absolute path. A cell's is not kept: each execution gives it a new number."""
+
+    def __missing__(self, file: str) -> str:
+        number = cells.number_of(file)
+        if number is not None:
+            return cells.copy_of(file, number)
+        self[file] = os.fsencode(file if file.startswith("<") else os.path.abspath(file)).decode(errors="replace")
+        return self[file]
 
 
-def _user_frame(frame: FrameType | None) -> FrameType | None:
-    while frame is not None and not _user_paths[frame.f_code.co_filename]:
-        frame = frame.f_back
-    return frame
-
-
-def _outside_framework(frame: FrameType | None) -> FrameType | None:
-    while frame is not None and frame.f_code.co_filename.startswith(_FRAMEWORK):
-        frame = frame.f_back
-    return frame
+_standings, _paths = _Standings(), _Paths()
 
 
 def standing(code: CodeType) -> int:
     """A site is the innermost frame of the highest standing on the stack, and never one of 0. The native write log
     walks stacks by this rule too, and asks once for each code object."""
-    if _user_paths[code.co_filename]:
-        return USER
-    return 0 if code.co_filename.startswith(_FRAMEWORK) else 1  # 1 serves a program that is an installed package
+    return _standings[code.co_filename]
 
 
 def site_at(code: CodeType, line: int) -> Site:
-    return _user_paths[code.co_filename] or _absolute(code.co_filename), line
+    return _paths[code.co_filename], line
+
+
+def _best_frame(frame: FrameType | None) -> FrameType | None:
+    best, highest = None, 0
+    while frame is not None:
+        height = _standings[frame.f_code.co_filename]
+        if height == USER:
+            return frame
+        if height > highest:
+            best, highest = frame, height
+        frame = frame.f_back
+    return best
 
 
 def _site_from(start: FrameType | None) -> Site:
-    frame = _user_frame(start) or _outside_framework(start)
-    return None if frame is None else site_at(frame.f_code, frame.f_lineno)
+    frame = _best_frame(start)
+    return None if frame is None else (_paths[frame.f_code.co_filename], frame.f_lineno)
 
 
 def here() -> Site:
@@ -71,18 +86,18 @@ def here() -> Site:
 
 
 def outermost_forward() -> Site:
-    """A trainer library's own call of the model does not count: it would put every save on the line with `fit`."""
+    """The user's outermost call of a module. A trainer library's own call does not count, since it would put every
+    save on the line with `fit`, unless the whole program is a library's."""
     frame: FrameType | None = sys._getframe(1)
-    outermost = None
-    calls = []
+    by_user = by_anyone = None
+    is_in_call = False
     while frame is not None:
-        if frame.f_code is _MODULE_CALL:
-            calls.append(frame)
+        height = _standings[frame.f_code.co_filename]
+        if is_in_call and height > 0:
+            by_anyone, by_user, is_in_call = frame, frame if height == USER else by_user, False
+        is_in_call |= frame.f_code is _MODULE_CALL
         frame = frame.f_back
-    for call in reversed(calls):
-        caller = _outside_framework(call)
-        outermost = outermost or caller
-        if caller is not None and _user_paths[caller.f_code.co_filename]:
-            return _site_from(caller)
-    is_installed_program = outermost is not None and _user_frame(outermost) is None
-    return _site_from(outermost) if is_installed_program else None
+    if by_user is not None:
+        return _site_from(by_user)
+    best = _best_frame(by_anyone)
+    return None if best is None or standing(best.f_code) == USER else _site_from(best)

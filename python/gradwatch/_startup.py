@@ -12,10 +12,16 @@ if TYPE_CHECKING:
     from types import ModuleType
 
 _USAGE_ERROR = 2
+_NOTE = "gradwatch: note: "
 
 
 def say(text: str) -> None:
-    """Writes a whole message at once, so that those of several ranks do not interleave."""
+    """Writes a whole message at once, so that those of several ranks do not interleave. A note also goes to the
+    sessions of `watch()`."""
+    if text.startswith(_NOTE):
+        from ._listeners import tell_once
+
+        tell_once("note", text[len(_NOTE) :])
     try:
         sys.stderr.write(text + "\n")
         sys.stderr.flush()
@@ -93,8 +99,8 @@ def watch_for_torch() -> None:
 
 def run_shadowed_sitecustomize() -> None:
     """Python runs only the first `sitecustomize` on its path, and the system or the user may have one too."""
-    ours = os.path.join("gradwatch", "_startup.py")
-    others = [folder for folder in sys.path if not os.path.isfile(os.path.join(folder, ours))]
+    ours = "../_startup.py"  # of any installation of gradwatch
+    others = [folder for folder in sys.path if not (folder.endswith("_boot") and os.path.isfile(f"{folder}/{ours}"))]
     spec = PathFinder.find_spec("sitecustomize", others)
     if spec is not None and spec.loader is not None:
         from importlib.util import module_from_spec

@@ -12,8 +12,9 @@ struct gw_torch_session {
     gw_db_error error;
     gw_recorder *recorder;
     gw_conflict_context context;
-    json_t *warned; /* a set: the rules and sites that have had their warning */
-    char *message;
+    json_t *warned; /* for each rule and pair of sites, how often it has come up */
+    char *message, *rows;
+    bool has_listeners;
 };
 
 #endif

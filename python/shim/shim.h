@@ -43,5 +43,10 @@ GW_TORCH_API int64_t gw_torch_event(gw_torch_session *session, int kind, uint32_
 /* Judges and records one observation, in the JSON that judge.h describes. Sets `message` to the text for the user,
  * valid until the next report, or to NULL if there is nothing new to say. False if it could not be judged. */
 GW_TORCH_API bool gw_torch_report(gw_torch_session *session, const char *observation, const char **message);
+/* The latest report's {"conflicts": ROWS, "explanation"}, with the rows of rows.h. NULL if it had no message, unless
+ * there are listeners. */
+GW_TORCH_API const char *gw_torch_latest_rows(const gw_torch_session *session);
+/* Also forgets which places have had their warning. */
+GW_TORCH_API void gw_torch_listen(gw_torch_session *session, bool has_listeners);
 
 #endif

@@ -1,6 +1,7 @@
 # An uninstrumented Python cannot load a sanitized library, so these are `heavy`, and the shim has a test of its own.
 gradwatch_python_test(pytorch_verdicts LABELS heavy FILES test_cases.py test_faults.py test_scenarios.py)
 gradwatch_python_test(pytorch_jobs LABELS heavy FILES test_healthy.py test_launchers.py test_recording.py test_session.py)
+gradwatch_python_test(pytorch_api LABELS heavy FILES api)
 gradwatch_python_test(pytorch_wheel LABELS heavy FILES test_wheel.py)
 
 gradwatch_c_test(pytorch_judge SOURCES test_judge.c "${PROJECT_SOURCE_DIR}/python/shim/judge.c"

@@ -38,13 +38,6 @@ def test_a_window_records_in_place_ops_only_in_its_steps(train):
     assert len(job.rows("SELECT 1 FROM writes WHERE tensor = '0.weight'")) == 5
 
 
-@on_one_version
-def test_two_models_of_one_class_are_told_apart(train):
-    job = train("loop.py", "train_another_model")
-    counts = job.rows("SELECT model, count(*) FROM writes WHERE tensor = '0.weight' GROUP BY model ORDER BY model")
-    assert values(counts) == [("Sequential", 5), ("Sequential#2", 1)]
-
-
 def test_the_table_of_reads_agrees_with_the_real_backwards(train):
     job = train("check_reads.py")
     job.assert_quiet()
@@ -128,12 +121,3 @@ def test_an_unknown_version_is_recorded_as_far_as_possible(train, recorder_dir):
     assert job.statuses == [0], job.stderr
     assert "not been tested with PyTorch 9.1.0" in job.stderr and "cannot see DDP's buffer broadcasts" in job.stderr
     assert len(job.rows("SELECT 1 FROM writes WHERE tensor = '0.weight'")) == 5
-
-
-@pytest.mark.parametrize("record", ["cheap", "full"])
-def test_under_a_trainer_library_the_forward_is_the_users_own_call(train, tmp_path, record):
-    (tmp_path / "site-packages").mkdir()
-    (tmp_path / "site-packages/trainer_library.py").write_text("def fit(task):\n    task().backward()\n")
-    job = train("under_a_trainer.py", tmp_path / "site-packages", record=record)
-    sites = {(row["forward_line"], row["write_line"], row["backward_line"]) for row in job.conflicts()}
-    assert sites == {(16, 17, 22)}

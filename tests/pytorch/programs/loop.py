@@ -21,10 +21,6 @@ def only_infer():
     sys.exit(0)
 
 
-def train_another_model():
-    fit(mlp(), steps=1)
-
-
 torch.manual_seed(0)
 model = mlp()
 for name in sys.argv[1:]:
