@@ -11,7 +11,7 @@ endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gradwatch_rules STATIC ${sources})
-target_link_libraries(gradwatch_rules PUBLIC gradwatch_support PRIVATE Threads::Threads)
+target_link_libraries(gradwatch_rules PUBLIC gradwatch_support PkgConfig::JANSSON PRIVATE Threads::Threads)
 
 file(GLOB pages CONFIGURE_DEPENDS pages/*.md)
 foreach(page IN LISTS pages)

@@ -1,8 +1,10 @@
 #include "rules/source_index.h"
 
 #include <ctype.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "support/array.h"
 #include "support/source_file.h"
@@ -19,6 +21,54 @@ static void find_lines(gw_indexed_source *source) {
     }
 }
 
+/* The latest first. Entries never change or go, so readers need no lock, and neither does a forked child. */
+typedef struct pin {
+    struct pin *next;
+    const char *text;
+    char path[];
+} pin;
+
+static _Atomic(pin *) pins;
+
+static const char *pinned_text(const char *path) {
+    const pin *known = pins;
+    while (known && strcmp(known->path, path) != 0) {
+        known = known->next;
+    }
+    return known ? known->text : NULL;
+}
+
+void gw_source_pin(const char *path, const char *text) {
+    const char *before = pinned_text(path);
+    pin *added = before && strcmp(before, text) == 0 ? NULL : malloc(sizeof *added + strlen(path) + strlen(text) + 2);
+    if (added) {
+        added->text = memcpy(stpcpy(added->path, path) + 1, text, strlen(text) + 1);
+        added->next = pins;
+        while (!atomic_compare_exchange_weak(&pins, &added->next, added)) {
+        }
+    }
+}
+
+static void read_source(gw_indexed_source *source) {
+    const char *pinned = pinned_text(source->path);
+    struct stat status;
+    bool is_file = source->real_path && stat(source->real_path, &status) == 0;
+    size_t size = 0;
+    if (pinned) {
+        source->real_path = source->real_path ? source->real_path : strdup(source->path);
+        source->text = source->real_path ? strdup(pinned) : NULL;
+        source->is_pinned = true;
+        size = strlen(pinned);
+    } else if (is_file) {
+        source->text = gw_source_read(source->real_path, &size);
+        source->modified_at = (double)status.st_mtim.tv_sec + (double)status.st_mtim.tv_nsec * 1e-9;
+    }
+    if (source->text) {
+        source->hash = is_file ? gw_source_hash_text(source->text, size) : 0;
+        find_lines(source);
+    }
+}
+
 static gw_indexed_source *add_source(gw_source_index *index, const char *path) {
     gw_indexed_source *source = calloc(1, sizeof *source);
     char *copy = strdup(path);
@@ -27,13 +77,8 @@ static gw_indexed_source *add_source(gw_source_index *index, const char *path) {
         free(copy);
         return NULL;
     }
-    size_t size;
     *source = (gw_indexed_source){.path = copy, .real_path = realpath(path, NULL), .next = index->first};
-    source->text = source->real_path ? gw_source_read(source->real_path, &size) : NULL;
-    if (source->text) {
-        source->hash = gw_source_hash_text(source->text, size);
-        find_lines(source);
-    }
+    read_source(source);
     index->first = source;
     return source;
 }
@@ -157,6 +202,16 @@ int gw_macro_ending_on(gw_indexed_source *source, int line) {
         }
     }
     return 0;
+}
+
+bool gw_line_is_in_a_call(gw_indexed_source *source, int line) {
+    find_calls(source);
+    for (size_t i = 0; i < source->call_count; i++) {
+        if (source->calls[i].first_line <= line && source->calls[i].last_line >= line) {
+            return true;
+        }
+    }
+    return false;
 }
 
 void gw_widen_to_outermost_call(gw_indexed_source *source, int *first_line, int *last_line) {

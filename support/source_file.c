@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "support/array.h"
 #include "support/fnv.h"
 
 enum { LARGEST_SOURCE = 256 << 20, LONGEST_LINE = 400 };
@@ -25,6 +26,17 @@ char *gw_source_read(const char *path, size_t *size) {
         *size = length;
     }
     return content;
+}
+
+bool gw_source_is_python(const char *path) {
+    static const char *const c_suffixes[] = {".c", ".h", ".inc", ".def", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".cu"};
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < GW_COUNT_OF(c_suffixes); i++) {
+        if (strcasecmp(suffix, c_suffixes[i]) == 0) {
+            return false;
+        }
+    }
+    return true;
 }
 
 char *gw_source_line(const char *content, int line) {
