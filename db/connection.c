@@ -101,6 +101,8 @@ static sqlite3_stmt *bind(gw_db *db, const char *sql, const char *types, va_list
     for (int i = 0; statement && types[i]; i++) {
         if (types[i] == 't') {
             sqlite3_bind_text(statement, i + 1, va_arg(arguments, const char *), -1, SQLITE_STATIC);
+        } else if (types[i] == 'd') {
+            sqlite3_bind_double(statement, i + 1, va_arg(arguments, double));
         } else if (types[i] == 'l') {
             sqlite3_bind_int64(statement, i + 1, va_arg(arguments, int64_t));
         } else {

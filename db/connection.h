@@ -38,7 +38,7 @@ bool gw_db_failed_like(gw_db *db, const gw_db *other);
 bool gw_db_script(gw_db *db, const char *sql);
 
 /* `sql` is one statement in static storage; it is prepared once. `types` has a letter for each parameter that follows:
- * i for int, l for int64_t, and t for text that outlives the statement's use, or NULL. */
+ * i for int, l for int64_t, d for double (NAN is NULL), and t for text that outlives the statement's use, or NULL. */
 sqlite3_stmt *gw_db_query(gw_db *db, const char *sql, const char *types, ...);
 bool gw_db_run(gw_db *db, const char *sql, const char *types, ...);
 /* The first column of the first row; 0 if there is none. */

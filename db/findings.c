@@ -22,7 +22,9 @@ static const char *program_of(const gw_stored_finding *finding) {
 }
 
 static gw_line_range expression_around(gw_line_range call, gw_source_index *index) {
-    gw_indexed_source *source = call.file ? gw_source_index_get(index, call.file) : NULL;
+    /* Only C leaves the order of an expression's calls open. */
+    gw_indexed_source *source =
+        call.file && !gw_source_is_python(call.file) ? gw_source_index_get(index, call.file) : NULL;
     call.last_line = call.last_line > call.line ? call.last_line : call.line;
     if (source) {
         gw_widen_to_outermost_call(source, &call.line, &call.last_line);
@@ -39,11 +41,11 @@ static void add_finding(gw_db *db, const gw_stored_finding *finding, gw_source_i
     gw_db_run(db,
               "INSERT INTO finding VALUES (NULL, ?, ?, ?, ?,"
               "    ?5, nullif(?6, 0), max(?6, ?7), ?8, nullif(?9, 0), max(?9, ?10),"
-              "    ?11, nullif(?12, 0), max(?12, ?13), ?14, nullif(?15, 0), max(?15, ?16), ?17, ?18)",
-              "titttiitiitiitiiii", program_of(finding), (int)finding->rule, finding->message, finding->tensor,
+              "    ?11, nullif(?12, 0), max(?12, ?13), ?14, nullif(?15, 0), max(?15, ?16), ?17, ?18, ?19)",
+              "titttiitiitiitiiiii", program_of(finding), (int)finding->rule, finding->message, finding->tensor,
               saved->file, saved->line, saved->last_line, forward->file, forward->line, forward->last_line, write->file,
               write->line, write->last_line, backward->file, backward->line, backward->last_line, expression.line,
-              expression.last_line);
+              expression.last_line, (int)finding->harm);
     int64_t id = db->failure ? 0 : sqlite3_last_insert_rowid(db->sqlite);
     for (size_t i = 0; i < finding->fix_count; i++) {
         const gw_stored_fix *fix = &finding->fixes[i];

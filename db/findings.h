@@ -21,6 +21,7 @@ typedef struct {
 /* The sites mean what they do in gw_conflict. */
 typedef struct {
     gw_rule rule;
+    gw_harm harm;
     const char *message;
     const char *tensor;  /* or NULL */
     const char *program; /* the source with the entry point through which it was found; NULL means write.file */

@@ -7,12 +7,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "rules/catalogue.h"
 #include "support/array.h"
+#include "support/command_line.h"
+#include "support/text.h"
 
-extern const char gw_sql_format_1[], gw_sql_views[], gw_sql_statistics[];
+extern const char gw_sql_format_1[], gw_sql_format_2[], gw_sql_views[], gw_sql_statistics[];
 
-/* Entry n turns format n into format n + 1. Released entries never change: add one, and a fixture in tests/db/. */
-static const char *const migrations[] = {gw_sql_format_1};
+/* Entry n turns format n into format n + 1. Released entries never change: add one, and a fixture in tests/compat/. */
+static const char *const migrations[] = {gw_sql_format_1, gw_sql_format_2};
 
 enum { APPLICATION_ID = 0x47524457 /* "GRDW" */, CURRENT_FORMAT = GW_COUNT_OF(migrations) };
 
@@ -93,9 +96,69 @@ static void drop_our_views(gw_db *db) {
     free(script);
 }
 
+static void print_record_views(FILE *out) {
+    fputs("CREATE VIEW _rules (id, name, is_overwrite, differs_by_rank, hides_behind_later_save) AS VALUES ", out);
+    for (gw_rule id = GW_RULE_NONE + 1; id < GW_RULE_END; id++) {
+        const gw_rule_record *rule = gw_rule_of(id);
+        fprintf(out, "(%d, '%s', %d, %d, %d)%c", id, rule->name, rule->is_overwrite, rule->differs_by_rank,
+                rule->hides_behind_later_save, id + 1 < GW_RULE_END ? ',' : ';');
+    }
+    fputs("CREATE VIEW _causes (id, name) AS VALUES ", out);
+    for (gw_cause id = GW_CAUSE_NONE + 1; id < GW_CAUSE_END; id++) {
+        fprintf(out, "(%d, '%s')%c", id, gw_cause_name(id), id + 1 < GW_CAUSE_END ? ',' : ';');
+    }
+    fputs("CREATE VIEW _harms (id, name) AS VALUES ", out);
+    for (gw_harm id = GW_HARM_NONE + 1; id < GW_HARM_END; id++) {
+        fprintf(out, "(%d, '%s')%c", id, gw_harm_name(id), id + 1 < GW_HARM_END ? ',' : ';');
+    }
+}
+
+static void create_views(gw_db *db) {
+    char *script = NULL;
+    size_t size;
+    FILE *out = open_memstream(&script, &size);
+    if (out) {
+        print_record_views(out);
+    }
+    if (out && gw_text_finish(out, &script)) {
+        gw_db_script(db, script);
+    } else {
+        gw_db_out_of_memory(db);
+    }
+    free(script);
+    gw_db_script(db, gw_sql_views);
+}
+
+/* A new rule or cause needs no new format: the views are made anew when they lack one. */
+static bool is_up_to_date(gw_db *db, int version) {
+    return version == CURRENT_FORMAT &&
+           gw_db_integer(db, "SELECT (SELECT count(*) FROM _rules) >= ? AND (SELECT count(*) FROM _causes) >= ?", "ii",
+                         GW_RULE_END - 1, GW_CAUSE_END - 1);
+}
+
+static void without_secrets(sqlite3_context *context, int count, sqlite3_value **arguments) {
+    (void)count;
+    const char *line = (const char *)sqlite3_value_text(arguments[0]);
+    sqlite3_result_text(context, line && *line ? gw_command_line_masked(line) : NULL, -1, free);
+}
+
+static void migrate(gw_db *db, int version) {
+    sqlite3_create_function(db->sqlite, "without_secrets", 1, SQLITE_UTF8, NULL, without_secrets, NULL, NULL);
+    gw_db_script(db, "PRAGMA secure_delete = ON");
+    drop_our_views(db);
+    for (; version < CURRENT_FORMAT; version++) {
+        gw_db_script(db, migrations[version]);
+    }
+    create_views(db);
+    gw_db_script(db, gw_sql_statistics);
+    char stamp[96];
+    snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, version);
+    gw_db_script(db, stamp);
+}
+
 bool gw_format_upgrade(gw_db *db) {
     int version = gw_format_version(db);
-    if (version == CURRENT_FORMAT) {
+    if (is_up_to_date(db, version)) {
         return verify_if_small(db);
     }
     if (version > 0 && !gw_format_verify(db)) {
@@ -103,16 +166,8 @@ bool gw_format_upgrade(gw_db *db) {
     }
     gw_db_script(db, "BEGIN IMMEDIATE");
     version = gw_format_version(db); /* another process may have got there first */
-    if (version < CURRENT_FORMAT) {
-        drop_our_views(db);
-        for (; version < CURRENT_FORMAT; version++) {
-            gw_db_script(db, migrations[version]);
-        }
-        gw_db_script(db, gw_sql_views);
-        gw_db_script(db, gw_sql_statistics);
-        char stamp[96];
-        snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, version);
-        gw_db_script(db, stamp);
+    if (!is_up_to_date(db, version) && !db->failure) {
+        migrate(db, version);
     }
     return gw_db_finish(db);
 }
@@ -135,5 +190,6 @@ bool gw_format_probe(const char *path, gw_db_error *error) {
     verify_if_small(&db);
     gw_db_close(&db);
     *error = db.error;
-    return db.failure == SQLITE_OK || db.failure == SQLITE_BUSY;
+    /* Only what is wrong with the file keeps a job from starting. A lock or a lack of descriptors may pass. */
+    return db.failure != SQLITE_NOTADB && db.failure != SQLITE_CORRUPT && db.failure != SQLITE_ERROR;
 }

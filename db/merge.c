@@ -119,8 +119,8 @@ static bool may_live_elsewhere(gw_db *source, const listed_file *file) {
 /* A process that could not even write its name, as on a full disk, still leaves its run incomplete. */
 static bool note_empty_file(gw_db *db, const listed_file *file) {
     return gw_db_run(db,
-                     "INSERT OR IGNORE INTO trace (token, revision, run, started_at, state, failed, lossy) "
-                     "SELECT ?1, 0, substr(?1, 1, instr(?1, '@') - 1), "
+                     "INSERT OR IGNORE INTO trace (token, revision, run, own_run, started_at, state, failed, lossy) "
+                     "SELECT ?1, 0, substr(?1, 1, instr(?1, '@') - 1), substr(?1, 1, instr(?1, '@') - 1), "
                      "       strftime('%Y-%m-%dT%H:%M:%fZ', ?2 + 1, 'unixepoch'), 'dead', 1, 1 WHERE instr(?1, '@')",
                      "tl", basename(file->path), (int64_t)file->status.st_mtime);
 }
@@ -148,6 +148,7 @@ static void merge_rank_file(gw_db *db, listed_file *file, const char *finished_r
 
 static bool commit_merge(gw_db *db) {
     gw_find_lost_sources(db);
+    gw_traces_relate(db);
     return gw_db_finish(db);
 }
 
@@ -172,7 +173,7 @@ static size_t merge_batch(gw_db *db, listed_file *files, size_t count, const cha
 
 /* A trace cannot be running if its file is gone, as when the database was copied in the middle of a job. */
 static void bury_orphans(gw_db *db) {
-    static const char next_open[] = "SELECT id, run, token FROM trace WHERE state = 'open' AND id > ? ORDER BY id";
+    static const char next_open[] = "SELECT id, own_run, token FROM trace WHERE state = 'open' AND id > ? ORDER BY id";
     sqlite3_stmt *row;
     for (int64_t id = 0; gw_db_next(db, row = gw_db_query(db, next_open, "l", id));) {
         char path[PATH_MAX];

@@ -73,6 +73,42 @@ int64_t gw_recorder_position(const gw_recorder *recorder);
 void gw_recorder_conflicts(gw_recorder *recorder, const gw_conflict *conflicts, size_t count);
 /* The same for conflicts that nobody is told of, such as a protected job's repeats: they are queued like writes. */
 void gw_recorder_conflicts_later(gw_recorder *recorder, const gw_conflict *conflicts, size_t count);
+/* What `explain` says was observed. The level comes from the settings, and steps and backwards from the events. */
+void gw_recorder_count_audit(gw_recorder *recorder);
+/* Something that was not observed, as a sentence: "Writes inside this compiled region were not seen." Saying it again
+ * costs a lookup and stores nothing. `site` may be NULL, here and below. */
+void gw_recorder_note(gw_recorder *recorder, const gw_site *site, const char *text);
+/* Recording has stopped or has a gap, so the run is incomplete. `reason` is a clause. Committed when this returns. */
+void gw_recorder_give_up(gw_recorder *recorder, const char *reason);
+/* The job's own error, whatever it is about: "RuntimeError: ...". `explain` shows each rank's latest, if the rank
+ * fails. Committed when this returns. */
+void gw_recorder_error(gw_recorder *recorder, const gw_site *site, const char *text);
+/* For the launcher: the job's status, as a shell would give it. */
+void gw_recorder_exit_status(gw_recorder *recorder, int status);
+
+/* Of parameters that should be replicas. The merge compares the ranks' values, and makes the GW010 conflicts. */
+typedef struct {
+    int64_t replica_set; /* the same on the ranks that hold these replicas, and another for each wrapper and group */
+    gw_label_id label;   /* the model; with a tensor's name if each parameter has a checksum of its own */
+    int64_t round;       /* from 0 up, and the same on every rank at the same moment: the wrapper's forwards, say */
+    uint64_t value;
+    gw_site_id site;
+} gw_checksum;
+
+void gw_recorder_checksum(gw_recorder *recorder, const gw_checksum *checksum);
+
+/* Where a rank is, in a job that hangs. */
+typedef struct {
+    int rank;
+    const char *call; /* "all_reduce of 64 bytes", "has ended"; NULL if it is in no collective */
+    int64_t number;   /* of that collective in its group; 0 if unknown */
+    gw_site site;
+} gw_whereabouts;
+
+/* A rank may tell of itself, or of all. `explain` shows the latest word on each rank beside a GW007 conflict, or if the
+ * job did not end well. Committed when this returns. */
+void gw_recorder_whereabouts(gw_recorder *recorder, const gw_whereabouts *ranks, size_t count);
+
 /* Commits everything recorded so far, as before a job is aborted. With `failed`, also marks the rank as failed, in
  * case it never gets to close. */
 void gw_recorder_flush(gw_recorder *recorder, bool failed);

@@ -2,12 +2,15 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
+
+enum { MOST_LINKS = 40 };
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);
@@ -35,6 +38,18 @@ static bool read_count(const char **text, int64_t *count) {
     return errno == 0;
 }
 
+static bool follow_link(char path[PATH_MAX]) {
+    char target[PATH_MAX];
+    ssize_t length = readlink(path, target, sizeof target);
+    char *name = length > 0 && target[0] != '/' ? strrchr(path, '/') + 1 : path;
+    if (length <= 0 || name + length >= path + PATH_MAX) {
+        return false;
+    }
+    memcpy(name, target, (size_t)length);
+    name[length] = '\0';
+    return true;
+}
+
 bool gw_db_absolute_path(const char *path, char absolute[PATH_MAX], gw_db_error *error) {
     char folder[PATH_MAX] = "";
     if (!*path) {
@@ -45,6 +60,8 @@ bool gw_db_absolute_path(const char *path, char absolute[PATH_MAX], gw_db_error 
     }
     if (snprintf(absolute, PATH_MAX, "%s%s%s", folder, folder[0] && folder[1] ? "/" : "", path) >= PATH_MAX) {
         return gw_db_fail(error, "the database's path is too long");
+    }
+    for (int links = 0; links < MOST_LINKS && follow_link(absolute); links++) {
     }
     return true;
 }
@@ -93,6 +110,14 @@ static bool read_keep_steps(gw_settings *settings, gw_db_error *error) {
            gw_db_fail(error, "--keep-steps (GRADWATCH_KEEP_STEPS) must be a whole number above 0, not '%s'", value);
 }
 
+static bool read_timeout(gw_settings *settings, gw_db_error *error) {
+    const char *value = variable("GRADWATCH_TIMEOUT");
+    char *end = NULL;
+    settings->timeout_seconds = value ? strtod(value, &end) : 0;
+    return !value || (!*end && isfinite(settings->timeout_seconds) && settings->timeout_seconds > 0) ||
+           gw_db_fail(error, "--timeout (GRADWATCH_TIMEOUT) must be a number of seconds above 0, not '%s'", value);
+}
+
 /* FIRST-LAST */
 static bool read_window(const char *text, gw_settings *settings) {
     if (!read_count(&text, &settings->full_first_step) || *text != '-') {
@@ -121,7 +146,7 @@ bool gw_settings_read(gw_settings *settings, gw_db_error *error) {
     const char *db = variable("GRADWATCH_DB");
     return gw_db_absolute_path(db ? db : "gradwatch.db", settings->db, error) && read_run_id(settings, error) &&
            read_device(settings, error) && read_on_conflict(settings, error) && read_no_trace(settings, error) &&
-           read_keep_steps(settings, error) && read_record(settings, error);
+           read_keep_steps(settings, error) && read_record(settings, error) && read_timeout(settings, error);
 }
 
 /* 20260131-154502-123abcdef: the date, the time, its milliseconds, and six random digits. */

@@ -26,11 +26,13 @@ typedef struct {
     int64_t keep_steps;          /* GRADWATCH_KEEP_STEPS; 0 keeps all */
     bool record_full;            /* GRADWATCH_RECORD: cheap, full, or full:FIRST-LAST for a window of steps */
     int64_t full_first_step, full_last_step; /* inclusive; 0 and INT64_MAX without a window */
+    double timeout_seconds;                  /* GRADWATCH_TIMEOUT; 0 if not set */
 } gw_settings;
 
 bool gw_settings_read(gw_settings *settings, gw_db_error *error);
 
-/* Puts the working folder before a relative database path, so that a job may change folder. */
+/* Puts the working folder before a relative database path, so that a job may change folder. Follows a link, also
+ * to a file that does not exist yet, so that one database has one folder of ranks. */
 bool gw_db_absolute_path(const char *path, char absolute[PATH_MAX], gw_db_error *error);
 
 /* A fresh id. Ids sort by the time at which they were made. */

@@ -2,6 +2,8 @@
 
 #include "support/array.h"
 
+extern const char gw_sql_join_hosts[], gw_sql_compare_replicas[];
+
 enum { ROWS_PER_REPORT = 4096 };
 
 /* Every table whose first column is a trace's id. */
@@ -12,13 +14,15 @@ enum { ROWS_PER_REPORT = 4096 };
 static const struct {
     const char *select, *insert, *remove;
 } tables[] = {
-    TRACE_TABLE("trace", "id", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
-    TRACE_TABLE("site", "trace", "?, ?, ?, ?, ?, ?, ?, ?"),
+    TRACE_TABLE("trace", "id", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
+    TRACE_TABLE("site", "trace", "?, ?, ?, ?, ?, ?, ?, ?, ?"),
     TRACE_TABLE("label", "trace", "?, ?, ?, ?, ?"),
     TRACE_TABLE("item", "trace", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
     TRACE_TABLE("segment", "trace", "?, ?, ?, ?, ?"),
-    TRACE_TABLE("breach", "trace", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
-    TRACE_TABLE("occurrence", "trace", "?, ?, ?, ?, ?, ?, ?, ?, ?"),
+    TRACE_TABLE("conflict_kind", "trace", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
+    TRACE_TABLE("conflict", "trace", "?, ?, ?, ?, ?, ?, ?, ?, ?, ?"),
+    TRACE_TABLE("statement", "trace", "?, ?, ?, ?, ?, ?, ?"),
+    TRACE_TABLE("checksum", "trace", "?, ?, ?, ?, ?, ?, ?, ?"),
 };
 
 typedef struct {
@@ -63,6 +67,7 @@ static int copy_newer_traces(copying *copy, bool has_live_writer) {
                 token);
             remove_trace(db, id);
             copy_trace(copy, sqlite3_column_int64(row, 0), id);
+            gw_db_run(db, "UPDATE trace SET run = own_run, is_new = 1 WHERE id = ?", "l", id);
             copied++;
         }
         if (!has_live_writer) {
@@ -79,7 +84,7 @@ int gw_traces_copy(gw_db *db, gw_db *source, bool has_live_writer, gw_progress *
     }
     gw_db_script(source, "BEGIN");
     copy.total_rows = gw_db_integer(
-        source, "SELECT (SELECT count(*) FROM item) + (SELECT count(*) FROM segment) + count(*) FROM occurrence", "");
+        source, "SELECT (SELECT count(*) FROM item) + (SELECT count(*) FROM segment) + count(*) FROM conflict", "");
     int copied = copy_newer_traces(&copy, has_live_writer);
     if (!gw_db_finish(source)) {
         gw_db_run(db, "ROLLBACK TO copy", "");
@@ -93,4 +98,24 @@ void gw_traces_remove_run(gw_db *db, const char *run) {
     for (int64_t id; (id = gw_db_integer(db, "SELECT id FROM trace WHERE run = ?", "t", run));) {
         remove_trace(db, id);
     }
+}
+
+void gw_traces_remove_token(gw_db *db, const char *token) {
+    int64_t id = gw_db_integer(db, "SELECT id FROM trace WHERE token = ?", "t", token);
+    if (id) {
+        remove_trace(db, id);
+    }
+}
+
+void gw_traces_relate(gw_db *db) {
+    if (gw_db_integer(db,
+                      "SELECT 1 FROM trace WHERE is_new AND own_run IN "
+                      "(SELECT own_run FROM trace WHERE rendezvous IS NOT NULL)",
+                      "")) {
+        gw_db_script(db, gw_sql_join_hosts);
+    }
+    if (gw_db_integer(db, "SELECT 1 FROM checksum", "")) {
+        gw_db_script(db, gw_sql_compare_replicas);
+    }
+    gw_db_run(db, "UPDATE trace SET is_new = NULL WHERE is_new", "");
 }

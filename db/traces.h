@@ -11,5 +11,10 @@
 int gw_traces_copy(gw_db *db, gw_db *source, bool has_live_writer, gw_progress *progress);
 
 void gw_traces_remove_run(gw_db *db, const char *run);
+void gw_traces_remove_token(gw_db *db, const char *token);
+
+/* Works out what only several traces show, after some were copied: which belong to one job, and which replicas differ.
+ */
+void gw_traces_relate(gw_db *db);
 
 #endif

@@ -78,6 +78,10 @@ const char *gw_harm_name(gw_harm harm) {
     return (unsigned)harm < GW_HARM_END ? harm_names[harm] : NULL;
 }
 
+bool gw_is_wrong(gw_rule rule, gw_harm harm) {
+    return !gw_rule_is_overwrite(rule) || harm == GW_HARM_WRONG_GRADIENT;
+}
+
 gw_rule gw_rule_find(const char *text) {
     for (gw_rule rule = GW_RULE_NONE + 1; rule < GW_RULE_END; rule++) {
         if (strcasecmp(text, rules[rule].code) == 0 || strcasecmp(text, rules[rule].name) == 0) {

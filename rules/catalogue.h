@@ -94,6 +94,10 @@ gw_rule gw_rule_of_cause(gw_cause cause);
 
 const char *gw_harm_name(gw_harm harm); /* "wrong_gradient"; NULL for none */
 
+/* What `--fail-on wrong` asks: is the program's own gradient wrong, or the job broken? Protection does not change it.
+ */
+bool gw_is_wrong(gw_rule rule, gw_harm harm);
+
 /* By name, and a rule also by code, in any case. Each returns 0 if there is none. */
 gw_rule gw_rule_find(const char *text);
 gw_cause gw_cause_find(const char *name);

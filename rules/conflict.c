@@ -95,7 +95,7 @@ static void print_explanation(FILE *out, const gw_conflict *conflicts, size_t co
     gw_explanation_print_story(out, &explanation, folder);
     free(folder);
 
-    fprintf(out, "  step %" PRId64 ", rank %d", context->step, context->rank);
+    fprintf(out, "  step %" PRId64 ", rank %d", context->step - conflicts->steps_ago, context->rank);
     if (others) {
         fprintf(out, "; %zu more tensor%s alike", others, others == 1 ? "" : "s");
     }

@@ -34,6 +34,7 @@ typedef struct {
 
     int64_t saved_seq; /* gw_recorder_position at the save */
     int64_t write_seq; /* what gw_recorder_write returned */
+    int64_t steps_ago; /* for a conflict that was held back: it is stored and shown under that earlier step */
 } gw_conflict;
 
 typedef struct {

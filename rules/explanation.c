@@ -105,6 +105,9 @@ static const char *unreduced_comment(const gw_remedy_case *known) {
     if (known->any_facts & GW_FACT_UNUSED_PARAMETER) {
         return "it did not reach every parameter that DDP waits for";
     }
+    if (known->any_facts & GW_FACT_OUTSIDE_DDP) {
+        return "DDP reduces only the parameters of the model that it wraps";
+    }
     if (known->any_facts & (GW_FACT_FROZEN_WHEN_WRAPPED | GW_FACT_REPLACED_PARAMETER)) {
         return "DDP reduces only the parameters that it took on when it wrapped the model";
     }

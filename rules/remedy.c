@@ -68,9 +68,13 @@ static bool is_unused_by_forward(const gw_remedy_case *known) {
     return is_unused(known) && !(known->any_facts & GW_FACT_OUTPUT_NOT_IN_LOSS);
 }
 
+static bool is_outside_ddp(const gw_remedy_case *known) {
+    return known->any_facts & GW_FACT_OUTSIDE_DDP;
+}
+
 /* No change to the forward's call helps a parameter that the reducer lacks, or waits for in vain. */
 static bool lies_with_the_forward(const gw_remedy_case *known) {
-    return !was_unfrozen(known) && !was_replaced(known) && !is_unused(known);
+    return !was_unfrozen(known) && !was_replaced(known) && !is_unused(known) && !is_outside_ddp(known);
 }
 
 static bool may_have_bypassed_wrapper(const gw_remedy_case *known) {
@@ -79,6 +83,16 @@ static bool may_have_bypassed_wrapper(const gw_remedy_case *known) {
 
 static bool may_have_had_no_sync(const gw_remedy_case *known) {
     return lies_with_the_forward(known) && !(known->all_facts & GW_FACT_BYPASSED_WRAPPER);
+}
+
+/* Only the PyTorch recorder can tell. */
+static bool may_be_evaluating(const gw_remedy_case *known) {
+    return !known->framework.pytorch || (known->any_facts & GW_FACT_IN_EVALUATION);
+}
+
+/* The other ranks train on while one evaluates, and that is no matter of uneven inputs. */
+static bool is_training(const gw_remedy_case *known) {
+    return (known->any_facts & GW_FACT_IN_TRAINING) && !(known->any_facts & GW_FACT_IN_EVALUATION);
 }
 
 static bool may_be_checkpointed(const gw_remedy_case *known) {

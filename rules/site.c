@@ -4,13 +4,15 @@
 #include <string.h>
 
 #include "rules/build_folder.h"
+#include "support/process_age.h"
+#include "support/secrets.h"
 #include "support/source_file.h"
 #include "support/text.h"
 
 typedef struct {
     const gw_site *site;
     gw_source_index *index;
-    const gw_indexed_source *best;
+    gw_indexed_source *best;
     int first_line;
 } search;
 
@@ -57,11 +59,15 @@ static bool try_folder(const char *folder, void *context) {
 
 static char *quote_line(const gw_indexed_source *source, int line) {
     char *text = line > 0 ? gw_source_line(source->line_starts[line - 1], 1) : NULL;
-    if (text) {
-        const char *start = text + strspn(text, " ");
-        memmove(text, start, strlen(start) + 1);
-    }
-    return text;
+    char *quoted = text ? gw_secrets_mask_code(text + strspn(text, " ")) : NULL;
+    free(text);
+    return quoted;
+}
+
+/* C runs what was compiled, and Python what it read after it started. */
+static bool is_edited_since(const gw_indexed_source *source, const gw_site *site) {
+    return !source->is_pinned &&
+           source->modified_at > (site->function ? gw_process_built_at() : gw_process_started_at());
 }
 
 gw_place gw_site_locate(const gw_site *site, gw_source_index *index) {
@@ -80,6 +86,14 @@ gw_place gw_site_locate(const gw_site *site, gw_source_index *index) {
         place.line = found.first_line;
         place.text = quote_line(found.best, found.first_line);
         place.hash = found.best->hash;
+        /* A macro can make the call under another name, but not on a line that calls nothing. */
+        bool has_moved = site->function && !first_line_of_call(found.best, site) &&
+                         (is_edited_since(found.best, site) || !gw_line_is_in_a_call(found.best, site->line));
+        place.is_doubtful = has_moved || is_edited_since(found.best, site);
+        if (has_moved) {
+            free(place.text);
+            place.text = NULL;
+        }
     }
     gw_source_index_free(&temporary);
     return place;
@@ -90,7 +104,9 @@ bool gw_site_has_call(const gw_site *site, gw_source_index *index) {
 }
 
 gw_place gw_place_read(const char *file, int line) {
-    return gw_site_locate(&(gw_site){.file = file, .line = line}, NULL);
+    gw_place place = gw_site_locate(&(gw_site){.file = file, .line = line}, NULL);
+    place.is_doubtful = false;
+    return place;
 }
 
 void gw_place_free(gw_place *place) {

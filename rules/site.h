@@ -13,13 +13,14 @@ typedef struct {
 } gw_site;
 
 typedef struct {
-    char *file;   /* absolute if it could be found; NULL for an unknown place */
-    int line;     /* on which the call starts */
-    char *text;   /* of that line, without its indent; NULL if the file could not be read */
-    int64_t hash; /* of the file, as by gw_source_hash */
+    char *file;       /* absolute if it could be found; NULL for an unknown place */
+    int line;         /* on which the call starts */
+    char *text;       /* of that line, without its indent; NULL if the file could not be read */
+    int64_t hash;     /* of the file, as by gw_source_hash */
+    bool is_doubtful; /* the file was edited after this process was built or started, so `text` may not have run */
 } gw_place;
 
-/* Reads the disk, so keep it off hot paths. `index` may be NULL. */
+/* For a site of this very process. Reads the disk, so keep it off hot paths. `index` may be NULL. */
 gw_place gw_site_locate(const gw_site *site, gw_source_index *index);
 /* Whether the file at the site's path, as it stands, has that call on that line. */
 bool gw_site_has_call(const gw_site *site, gw_source_index *index);

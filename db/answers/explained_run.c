@@ -13,7 +13,7 @@ extern const char gw_sql_run_conflicts[], gw_sql_run_sources[], gw_sql_unchecked
 /* The columns of run_conflicts.sql. */
 enum {
     TRACE,
-    BREACH,
+    KIND,
     RANK,
     RULE,
     CAUSE,
@@ -28,6 +28,7 @@ enum {
     EXPECTED_VERSION,
     ACTUAL_VERSION,
     LAST_STEP,
+    GRADIENT_ERROR,
     TENSOR_KEY,
     FINDING,
     FIRST_SITE
@@ -72,12 +73,14 @@ static gw_place load_place(gw_db *db, int64_t trace, int64_t site) {
     return place;
 }
 
-static gw_explanation explanation_of_breach(gw_db *db, sqlite3_stmt *row, const gw_explained_run *explained) {
+static gw_explanation explanation_of_row(gw_db *db, sqlite3_stmt *row, const gw_explained_run *explained) {
     unsigned facts = (unsigned)sqlite3_column_int(row, FACTS);
     gw_explanation explanation = {
         .known = {sqlite3_column_int(row, RULE), sqlite3_column_int(row, CAUSE), facts, facts, explained->world_size,
                   explained->framework},
         .harm = sqlite3_column_int(row, HARM),
+        .is_measured = sqlite3_column_type(row, GRADIENT_ERROR) != SQLITE_NULL,
+        .gradient_error = sqlite3_column_double(row, GRADIENT_ERROR),
         .model = copy_column(row, MODEL),
         .tensor = copy_column(row, TENSOR),
         .shape = copy_column(row, SHAPE),
@@ -165,7 +168,7 @@ static void load_conflicts(gw_explained_run *explained, gw_db *db, const char *r
     json_t *seen = json_object();
     sqlite3_stmt *row = gw_db_query(db, gw_sql_run_conflicts, "t", run);
     while (gw_db_next(db, row)) {
-        gw_explanation explanation = explanation_of_breach(db, row, explained);
+        gw_explanation explanation = explanation_of_row(db, row, explained);
         gw_explained_item *item = fold_explanation(explained, db, &explanation);
         if (!item) {
             continue;
@@ -180,7 +183,7 @@ static void load_conflicts(gw_explained_run *explained, gw_db *db, const char *r
         }
         count_tensor(item, (size_t)(item - explained->items), gw_column_text(row, TENSOR_KEY), seen);
         if (!fold_rank(item, (gw_affected_rank){sqlite3_column_int(row, RANK), sqlite3_column_int(row, HARM),
-                                                sqlite3_column_int64(row, TRACE), sqlite3_column_int64(row, BREACH)})) {
+                                                sqlite3_column_int64(row, TRACE), sqlite3_column_int64(row, KIND)})) {
             gw_db_out_of_memory(db);
         }
     }

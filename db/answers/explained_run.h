@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
     int rank;
-    gw_harm harm;          /* the worst on this rank */
-    int64_t trace, breach; /* its first */
+    gw_harm harm;        /* the worst on this rank */
+    int64_t trace, kind; /* of its first conflict */
 } gw_affected_rank;
 
 /* All the ranks and tensors that break one rule between the same calls, or a finding that no conflict matches. */

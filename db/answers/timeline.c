@@ -15,8 +15,8 @@ static first_conflict load_conflict(gw_db *db, const gw_affected_rank *rank) {
     sqlite3_stmt *row =
         gw_db_query(db,
                     "SELECT seq, step, tensor_id, expected_version, actual_version, saved_seq, write_seq "
-                    "FROM occurrence WHERE trace = ? AND breach = ? ORDER BY seq LIMIT 1",
-                    "ll", rank->trace, rank->breach);
+                    "FROM conflict WHERE trace = ? AND kind = ? ORDER BY seq LIMIT 1",
+                    "ll", rank->trace, rank->kind);
     int64_t *fields[] = {&conflict.seq,
                          &conflict.step,
                          &conflict.tensor_id,
@@ -107,9 +107,9 @@ static gw_mark conflict_mark(gw_db *db, const gw_affected_rank *rank, const firs
                              bool is_overwrite) {
     gw_mark mark = {.kind = GW_MARK_CONFLICT};
     sqlite3_stmt *row = gw_db_query(db,
-                                    "SELECT file, line FROM breach JOIN site USING (trace) WHERE trace = ? "
-                                    "AND breach.id = ? AND site.id = iif(?, backward_site, write_site)",
-                                    "lli", rank->trace, rank->breach, is_overwrite);
+                                    "SELECT file, line FROM conflict_kind JOIN site USING (trace) WHERE trace = ? "
+                                    "AND conflict_kind.id = ? AND site.id = iif(?, backward_site, write_site)",
+                                    "lli", rank->trace, rank->kind, is_overwrite);
     while (gw_db_next(db, row)) {
         mark = mark_at(GW_MARK_CONFLICT, 0, gw_column_text(row, 0), sqlite3_column_int(row, 1));
     }

@@ -1,4 +1,4 @@
-/* Numbers distinct keys from 1 up. One key type serves sites, labels and breaches. */
+/* Numbers distinct keys from 1 up. One key type serves all the tables. */
 #ifndef GRADWATCH_DB_RECORDING_INTERN_H
 #define GRADWATCH_DB_RECORDING_INTERN_H
 

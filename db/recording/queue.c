@@ -1,10 +1,16 @@
 /* The job's side of the recorder: each call takes a mutex, and appends to memory. */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "db/recording/state.h"
+#include "rules/ignores.h"
 #include "support/array.h"
+#include "support/fnv.h"
+#include "support/secrets.h"
+
+enum { MOST_NOTES = 200, LONGEST_STATEMENT = 8000 };
 
 static const char out_of_memory[] = "out of memory";
 
@@ -54,6 +60,7 @@ gw_recorder *gw_recorder_open(const gw_settings *settings, const gw_recorder_job
     }
     recorder->fork_count = fork_count;
     recorder->queued.records = records;
+    recorder->queued.status.exit_status = -1;
     gw_db_fail(&recorder->trouble, "the disk does not keep up");
     pthread_mutex_init(&recorder->mutex, NULL);
     pthread_cond_init(&recorder->has_work, NULL);
@@ -185,6 +192,7 @@ static int64_t append(gw_recorder *recorder, gw_record record) {
     recorder->is_dirty = true;
     record.step = queued->step;
     queued->step += record.kind == GW_EVENT_STEP;
+    queued->status.backwards += record.kind == GW_EVENT_BACKWARD;
     if (has_room) {
         queued->records[queued->record_count++] = record;
     }
@@ -219,52 +227,131 @@ int64_t gw_recorder_position(const gw_recorder *recorder) {
     return recorder ? atomic_load_explicit(&recorder->seq, memory_order_relaxed) : 0;
 }
 
-static uint32_t intern_breach(gw_recorder *recorder, const gw_conflict *conflict) {
+static gw_queued_conflict intern_conflict(gw_recorder *recorder, const gw_conflict *conflict, unsigned facts) {
     int ndim = gw_rule_is_overwrite(conflict->rule) || conflict->ndim > 0 ? conflict->ndim : -1;
+    const int64_t place[] = {conflict->rule, intern_site(recorder, &conflict->write),
+                             intern_site(recorder, &conflict->backward)};
     const int64_t columns[] = {
         conflict->rule,
         conflict->cause,
         conflict->harm,
-        conflict->facts,
+        facts,
         intern_label(recorder, conflict->model, conflict->tensor, conflict->dims, ndim),
         intern_site(recorder, &conflict->saved),
         intern_site(recorder, &conflict->forward),
-        intern_site(recorder, &conflict->write),
-        intern_site(recorder, &conflict->backward),
+        place[1],
+        place[2],
     };
-    return intern(recorder, GW_TABLE_BREACHES,
-                  &(gw_key){conflict->saved_by, conflict->detail, columns, GW_COUNT_OF(columns)});
-}
-
-static void queue_conflict(gw_recorder *recorder, const gw_conflict *conflict) {
-    gw_batch *queued = &recorder->queued;
-    if (!make_room(recorder, &queued->occurrence_count, GW_QUEUE_OCCURRENCES)) {
-        return;
-    }
-    uint32_t breach = intern_breach(recorder, conflict);
-    if (!breach || !GW_RESERVE(queued->occurrences, queued->occurrence_capacity, queued->occurrence_count + 1)) {
-        gw_recorder_lose_records(recorder, out_of_memory);
-        return;
-    }
-    recorder->is_dirty = true;
-    queued->occurrences[queued->occurrence_count++] = (gw_occurrence){
-        .breach = breach,
-        .seq = next_seq(recorder),
-        .step = queued->step,
+    double error = isnan(conflict->gradient_error) ? INFINITY : conflict->gradient_error;
+    return (gw_queued_conflict){
+        .kind = intern(recorder, GW_TABLE_CONFLICT_KINDS,
+                       &(gw_key){conflict->saved_by, conflict->detail, columns, GW_COUNT_OF(columns)}),
+        .place = gw_fnv(GW_FNV_SEED, place, sizeof place),
         .tensor_id = conflict->tensor_id,
         .expected_version = conflict->expected_version,
         .actual_version = conflict->actual_version,
         .saved_seq = conflict->saved_seq,
         .write_seq = conflict->write_seq,
+        .gradient_error = conflict->is_measured ? error : NAN,
     };
 }
 
+static void queue_occurrence(gw_recorder *recorder, gw_occurrence occurrence, int64_t steps_ago) {
+    gw_batch *queued = &recorder->queued;
+    if (!make_room(recorder, &queued->occurrence_count, GW_QUEUE_OCCURRENCES)) {
+        return;
+    }
+    if (!GW_RESERVE(queued->occurrences, queued->occurrence_capacity, queued->occurrence_count + 1)) {
+        gw_recorder_lose_records(recorder, out_of_memory);
+        return;
+    }
+    recorder->is_dirty = true;
+    /* A checksum takes no `seq` of its own, which would cut its step in two. */
+    occurrence.seq = occurrence.is_checksum ? gw_recorder_position(recorder) : next_seq(recorder);
+    occurrence.step = steps_ago < queued->step ? queued->step - steps_ago : 0;
+    queued->occurrences[queued->occurrence_count++] = occurrence;
+}
+
 void gw_recorder_conflicts_later(gw_recorder *recorder, const gw_conflict *conflicts, size_t count) {
+    if (!enter(recorder)) {
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        unsigned facts = conflicts[i].facts | (gw_conflict_is_ignored(&conflicts[i]) ? GW_FACT_IGNORED : 0);
+        gw_queued_conflict conflict = intern_conflict(recorder, &conflicts[i], facts);
+        if (conflict.kind) {
+            queue_occurrence(recorder, (gw_occurrence){.conflict = conflict}, conflicts[i].steps_ago);
+        }
+    }
+    leave(recorder);
+}
+
+void gw_recorder_checksum(gw_recorder *recorder, const gw_checksum *checksum) {
+    if (enter(recorder)) {
+        queue_occurrence(recorder, (gw_occurrence){.is_checksum = true, .checksum = *checksum}, 0);
+        leave(recorder);
+    }
+}
+
+void gw_recorder_count_audit(gw_recorder *recorder) {
+    if (enter(recorder)) {
+        recorder->queued.status.audits++;
+        recorder->is_dirty = true;
+        leave(recorder);
+    }
+}
+
+void gw_recorder_exit_status(gw_recorder *recorder, int status) {
+    if (enter(recorder)) {
+        recorder->queued.status.exit_status = status;
+        leave(recorder);
+    }
+}
+
+static void add_statement(gw_recorder *recorder, const char *kind, const gw_site *site, int rank, int64_t number,
+                          const char *text) {
+    const int64_t numbers[] = {intern_site(recorder, site), rank, number};
+    intern(recorder, GW_TABLE_STATEMENTS, &(gw_key){kind, text, numbers, GW_COUNT_OF(numbers)});
+}
+
+void gw_recorder_note(gw_recorder *recorder, const gw_site *site, const char *text) {
+    if (enter(recorder)) {
+        const gw_interned *last = recorder->tables[GW_TABLE_STATEMENTS].last;
+        bool has_room = !last || last->id < MOST_NOTES;
+        add_statement(recorder, "note", has_room ? site : NULL, -1, 0, has_room ? text : "Later notes were left out.");
+        leave(recorder);
+    }
+}
+
+void gw_recorder_give_up(gw_recorder *recorder, const char *reason) {
+    if (enter(recorder)) {
+        add_statement(recorder, "loss", NULL, -1, 0, reason);
+        recorder->queued.status.lossy = true;
+        leave(recorder);
+        gw_recorder_flush(recorder, false);
+    }
+}
+
+void gw_recorder_error(gw_recorder *recorder, const gw_site *site, const char *text) {
+    if (enter(recorder)) {
+        char *masked = gw_secrets_mask_text(text);
+        if (masked && strlen(masked) > LONGEST_STATEMENT) {
+            masked[LONGEST_STATEMENT] = '\0';
+        }
+        add_statement(recorder, "error", site, -1, 0, masked);
+        free(masked);
+        leave(recorder);
+        gw_recorder_flush(recorder, false);
+    }
+}
+
+void gw_recorder_whereabouts(gw_recorder *recorder, const gw_whereabouts *ranks, size_t count) {
     if (enter(recorder)) {
         for (size_t i = 0; i < count; i++) {
-            queue_conflict(recorder, &conflicts[i]);
+            add_statement(recorder, "whereabouts", &ranks[i].site, ranks[i].rank, ranks[i].number, ranks[i].call);
         }
         leave(recorder);
+        gw_recorder_flush(recorder, false);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "db/recording/rank_file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -8,24 +9,45 @@
 
 #include "db/format.h"
 #include "db/rank_folder.h"
+#include "db/rendezvous.h"
 #include "rules/explanation.h"
 #include "support/command_line.h"
+
+#define NOW "strftime('%Y-%m-%dT%H:%M:%fZ', 'now')"
 
 /* Short: the recorder tries again, and only a merge's quick copy should ever be in the way. */
 enum { LOCK_WAIT_MS = 100, OPENING_LOCK_WAIT_MS = 2000 };
 
-static void add_trace(gw_db *db, const gw_recorder_job *job, const char *token) {
+/* The C runtime sees every write, and has no levels. */
+static void spell_level(const gw_settings *settings, const gw_recorder_job *job, char *level, size_t size) {
+    if (job->framework.pytorch && settings->record_full && settings->full_last_step != INT64_MAX) {
+        snprintf(level, size, "full:%" PRId64 "-%" PRId64, settings->full_first_step, settings->full_last_step);
+    } else {
+        snprintf(level, size, "%s", !job->framework.pytorch || settings->record_full ? "full" : "cheap");
+    }
+}
+
+static void add_trace(gw_db *db, const gw_settings *settings, const gw_recorder_job *job, const char *token) {
     char host[HOST_NAME_MAX + 1] = "";
+    char level[64];
     gethostname(host, sizeof host - 1);
-    char *own_command = job->command ? NULL : gw_command_line_of_process();
+    spell_level(settings, job, level, sizeof level);
+    char *command = job->command ? gw_command_line_masked(job->command) : gw_command_line_of_process();
+    char *rendezvous = job->rank >= 0 ? gw_rendezvous() : NULL;
     gw_db_run(db,
-              "INSERT INTO trace VALUES (?1, ?2, 0, ?3, nullif(?4, -1), ?5, ?6, ?7, ?8,"
-              "                          strftime('%Y-%m-%dT%H:%M:%fZ', 'now'),"
-              "                          iif(?9, ?10, NULL), iif(?9, ?11, NULL), 'open', 0, 0)",
-              "ittiitttiii", GW_OWN_TRACE, token, job->run_id, job->rank, job->world_size, job->device,
-              job->command ? job->command : own_command, host, job->framework.pytorch, job->framework.major,
-              job->framework.minor);
-    free(own_command);
+              "INSERT INTO trace (id, token, revision, run, own_run, rank, world_size, device, command, host,"
+              "                   started_at, updated_at, pytorch_major, pytorch_minor, state, failed, lossy,"
+              "                   rendezvous, level, steps, backwards, audits) "
+              "VALUES (?1, ?2, 0, ?3, ?3, nullif(?4, -1), ?5, ?6, ?7, ?8, " NOW ", " NOW ","
+              "        iif(?9, ?10, NULL), iif(?9, ?11, NULL), 'open', 0, 0, ?12, ?13, 0, 0, 0)",
+              "ittiitttiiitt", GW_OWN_TRACE, token, job->run_id, job->rank, job->world_size, job->device, command, host,
+              job->framework.pytorch, job->framework.major, job->framework.minor, rendezvous, level);
+    free(command);
+    free(rendezvous);
+}
+
+static bool is_shortage(int error) {
+    return error == ENOSPC || error == EDQUOT || error == EMFILE || error == ENFILE;
 }
 
 gw_rank_file_state gw_rank_file_open(gw_rank_file *file, const gw_settings *settings, const gw_recorder_job *job) {
@@ -47,7 +69,7 @@ gw_rank_file_state gw_rank_file_open(gw_rank_file *file, const gw_settings *sett
     if (file->lock < 0) {
         int cause = errno;
         gw_db_fail(&db->error, "cannot write the database %s: %s", settings->db, strerror(cause));
-        return cause == ENOSPC || cause == EDQUOT ? GW_RANK_FILE_NO_SPACE : GW_RANK_FILE_UNUSABLE;
+        return is_shortage(cause) ? GW_RANK_FILE_NO_ROOM : GW_RANK_FILE_UNUSABLE;
     }
     /* A rollback journal works on network file systems, which WAL does not, and needs no sync to survive a kill. */
     gw_db_connect(db, path, false, OPENING_LOCK_WAIT_MS);
@@ -56,12 +78,13 @@ gw_rank_file_state gw_rank_file_open(gw_rank_file *file, const gw_settings *sett
     gw_db_script(db, "PRAGMA cache_size = -256");
     gw_format_upgrade(db);
     gw_db_script(db, "BEGIN EXCLUSIVE");
-    add_trace(db, job, token);
+    add_trace(db, settings, job, token);
     if (gw_db_finish(db)) {
         sqlite3_busy_timeout(db->sqlite, LOCK_WAIT_MS);
         return GW_RANK_FILE_OPEN;
     }
-    return db->failure == SQLITE_CANTOPEN ? GW_RANK_FILE_UNUSABLE : GW_RANK_FILE_NO_SPACE;
+    /* The empty file stays, and tells the merge that a trace is missing. */
+    return GW_RANK_FILE_NO_ROOM;
 }
 
 void gw_rank_file_close(gw_rank_file *file) {
@@ -78,8 +101,9 @@ static void store_site(gw_rank_file *file, const gw_interned *entry) {
     const gw_key *key = &entry->key;
     gw_site site = {key->scope, key->name, (int)key->numbers[0], (int)key->numbers[1]};
     gw_place place = gw_site_locate(&site, &file->sources);
-    gw_db_run(&file->db, "INSERT INTO site VALUES (?, ?, ?, ?, ?, nullif(?, 0), ?, ?)", "iititlti", GW_OWN_TRACE,
-              (int)entry->id, place.file, place.line, place.text, place.hash, site.function, site.earliest_line);
+    gw_db_run(&file->db, "INSERT INTO site VALUES (?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?)", "iititltii", GW_OWN_TRACE,
+              (int)entry->id, place.file, place.line, place.text, place.hash, site.function, site.earliest_line,
+              place.is_doubtful);
     gw_place_free(&place);
 }
 
@@ -90,16 +114,22 @@ static void store_label(gw_rank_file *file, const gw_interned *entry) {
     free(shape);
 }
 
-static void store_breach(gw_rank_file *file, const gw_interned *entry) {
+static void store_conflict_kind(gw_rank_file *file, const gw_interned *entry) {
     const int64_t *column = entry->key.numbers;
-    gw_db_run(&file->db, "INSERT INTO breach VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iillllllllltt",
+    gw_db_run(&file->db, "INSERT INTO conflict_kind VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iillllllllltt",
               GW_OWN_TRACE, (int)entry->id, column[0], column[1], column[2], column[3], column[4], column[5], column[6],
               column[7], column[8], entry->key.scope, entry->key.name);
 }
 
+static void store_statement(gw_rank_file *file, const gw_interned *entry) {
+    const gw_key *key = &entry->key;
+    gw_db_run(&file->db, "INSERT INTO statement VALUES (?, ?, ?, ?, nullif(?, -1), nullif(?, 0), ?)", "iitlllt",
+              GW_OWN_TRACE, (int)entry->id, key->scope, key->numbers[0], key->numbers[1], key->numbers[2], key->name);
+}
+
 static void store_new_entries(gw_rank_file *file, const gw_batch *batch) {
-    static void (*const store[GW_TABLE_COUNT])(gw_rank_file *, const gw_interned *) = {store_site, store_label,
-                                                                                       store_breach};
+    static void (*const store[GW_TABLE_COUNT])(gw_rank_file *, const gw_interned *) = {
+        store_site, store_label, store_conflict_kind, store_statement};
     for (int table = 0; table < GW_TABLE_COUNT; table++) {
         for (const gw_interned *entry = file->stored[table]; entry != batch->last[table] && !file->db.failure;) {
             entry = entry ? entry->next : batch->first[table];
@@ -108,13 +138,23 @@ static void store_new_entries(gw_rank_file *file, const gw_batch *batch) {
     }
 }
 
+static void store_conflict(gw_rank_file *file, const gw_occurrence *at) {
+    const gw_queued_conflict *it = &at->conflict;
+    gw_db_run(&file->db, "INSERT INTO conflict VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", "iillllllld", GW_OWN_TRACE,
+              (int)it->kind, at->seq, at->step, it->tensor_id, it->expected_version, it->actual_version, it->saved_seq,
+              it->write_seq, it->gradient_error);
+    gw_retention_keep_conflict(&file->retention, it->place, at->step, it->saved_seq, it->write_seq);
+}
+
+static void store_checksum(gw_rank_file *file, const gw_occurrence *at) {
+    const gw_checksum *it = &at->checksum;
+    gw_db_run(&file->db, "INSERT OR IGNORE INTO checksum VALUES (?, ?, ?, ?, ?, ?, ?, ?)", "ililllli", GW_OWN_TRACE,
+              it->replica_set, (int)it->label, it->round, (int64_t)it->value, at->step, at->seq, (int)it->site);
+}
+
 static void store_occurrences(gw_rank_file *file, const gw_batch *batch) {
     for (size_t i = 0; i < batch->occurrence_count; i++) {
-        const gw_occurrence *it = &batch->occurrences[i];
-        gw_db_run(&file->db, "INSERT INTO occurrence VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", "iilllllll", GW_OWN_TRACE,
-                  (int)it->breach, it->seq, it->step, it->tensor_id, it->expected_version, it->actual_version,
-                  it->saved_seq, it->write_seq);
-        gw_retention_keep_conflict(&file->retention, it->step, it->saved_seq, it->write_seq);
+        (batch->occurrences[i].is_checksum ? store_checksum : store_conflict)(file, &batch->occurrences[i]);
     }
 }
 
@@ -141,9 +181,10 @@ bool gw_rank_file_commit(gw_rank_file *file, const gw_batch *batch) {
     const gw_rank_status *status = &batch->status;
     gw_db_run(db,
               "UPDATE trace SET revision = revision + 1, rank = nullif(?, -1), world_size = ?, device = nullif(?, ''),"
-              "                 state = ?, failed = ?, lossy = ?",
-              "iittii", status->rank, status->world_size, status->device, status->closed ? "closed" : "open",
-              status->failed, status->lossy);
+              "                 state = ?, failed = ?, lossy = ?, steps = ?, backwards = ?, audits = ?,"
+              "                 exit_status = nullif(?, -1), updated_at = " NOW,
+              "iittiillli", status->rank, status->world_size, status->device, status->closed ? "closed" : "open",
+              status->failed, status->lossy, batch->step, status->backwards, status->audits, status->exit_status);
     if (!gw_db_finish(db)) {
         gw_encoder_reset(file->encoder);
         file->retention.kept = kept;

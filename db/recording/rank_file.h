@@ -7,19 +7,34 @@
 #include "db/recording/retention.h"
 
 /* What is interned, and how each fills a gw_key:
- *   a site    scope: file      name: function  numbers: line, earliest line
- *   a label   scope: model     name: tensor    numbers: the shape
- *   a breach  scope: saved_by  name: detail    numbers: the columns of its table, from rule to backward_site */
-typedef enum { GW_TABLE_SITES, GW_TABLE_LABELS, GW_TABLE_BREACHES, GW_TABLE_COUNT } gw_table;
+ *   a site           scope: file      name: function  numbers: line, earliest line
+ *   a label          scope: model     name: tensor    numbers: the shape
+ *   a conflict kind  scope: saved_by  name: detail    numbers: the columns of its table, from rule to backward_site
+ *   a statement      scope: kind      name: text      numbers: site, rank, number */
+typedef enum { GW_TABLE_SITES, GW_TABLE_LABELS, GW_TABLE_CONFLICT_KINDS, GW_TABLE_STATEMENTS, GW_TABLE_COUNT } gw_table;
 
 typedef struct {
-    int64_t seq, step, tensor_id, expected_version, actual_version, saved_seq, write_seq;
-    uint32_t breach;
+    uint32_t kind;
+    uint64_t place; /* tells its rule and calls from those of others */
+    int64_t tensor_id, expected_version, actual_version, saved_seq, write_seq;
+    double gradient_error; /* NAN if it was not measured */
+} gw_queued_conflict;
+
+/* A row that is too precious to shed, as records are when a commit fails. */
+typedef struct {
+    int64_t seq, step;
+    bool is_checksum;
+    union {
+        gw_queued_conflict conflict;
+        gw_checksum checksum;
+    };
 } gw_occurrence;
 
 typedef struct {
     int rank, world_size;
     char device[32];
+    int64_t backwards, audits;
+    int exit_status; /* -1 if unknown */
     bool failed, lossy, closed;
 } gw_rank_status;
 
@@ -44,7 +59,8 @@ typedef struct {
     gw_retention retention;
 } gw_rank_file;
 
-typedef enum { GW_RANK_FILE_OPEN, GW_RANK_FILE_NO_SPACE, GW_RANK_FILE_UNUSABLE } gw_rank_file_state;
+/* Without room, on the disk or for a descriptor, the job goes on unrecorded. */
+typedef enum { GW_RANK_FILE_OPEN, GW_RANK_FILE_NO_ROOM, GW_RANK_FILE_UNUSABLE } gw_rank_file_state;
 
 /* Failures leave their message in file->db.error. Call gw_rank_file_close whatever the result. */
 gw_rank_file_state gw_rank_file_open(gw_rank_file *file, const gw_settings *settings, const gw_recorder_job *job);

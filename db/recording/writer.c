@@ -220,7 +220,7 @@ bool gw_writer_start(gw_recorder *recorder, const gw_settings *settings, const g
     while (!request.is_answered) {
         pthread_cond_wait(&recorder->has_progressed, &recorder->mutex);
     }
-    if (request.state == GW_RANK_FILE_NO_SPACE) {
+    if (request.state == GW_RANK_FILE_NO_ROOM) {
         gw_recorder_lose_records(recorder, recorder->trouble.text);
     }
     *error = recorder->trouble;

@@ -1,4 +1,5 @@
 -- The views of the current format, made anew after every migration. Those that start with an underscore are private.
+-- _rules, _causes and _harms come before them, from the records in rules/: see db/format.c.
 
 CREATE VIEW runs AS
 SELECT run,
@@ -27,10 +28,6 @@ SELECT id, run, rank,
         WHERE earlier.run = trace.run AND earlier.rank = trace.rank
           AND (earlier.started_at, earlier.token) < (trace.started_at, trace.token)) AS attempt
 FROM trace;
-
-CREATE VIEW _causes (id, name) AS
-VALUES (1, 'ddp_buffer_broadcast'), (2, 'ddp_initial_sync'), (3, 'optimizer_step'), (4, 'inplace_op'),
-       (5, 'running_stats_update'), (6, 'load_state'), (7, 'untracked_write');
 
 CREATE VIEW _records AS
 SELECT trace.id AS trace, trace.run, trace.rank, segment.seq + item.position AS seq, segment.step, item.kind,
@@ -70,40 +67,47 @@ SELECT run, rank, seq, step,
 FROM _records
 WHERE kind <> 0;
 
-CREATE VIEW _breaches AS
-SELECT trace.run, trace.rank, trace.attempt, breach.*, label.model, label.name AS tensor, label.shape,
+CREATE VIEW _conflict_kinds AS
+SELECT trace.run, trace.rank, trace.attempt, kind.*, label.model, label.name AS tensor, label.shape,
        saved.file AS saved_file, saved.line AS saved_line,
        forward.file AS forward_file, forward.line AS forward_line,
        write.file AS write_file, write.line AS write_line,
        backward.file AS backward_file, backward.line AS backward_line
 FROM _traces AS trace
-JOIN breach ON breach.trace = trace.id
-LEFT JOIN label ON label.trace = breach.trace AND label.id = breach.label
-LEFT JOIN site AS saved ON saved.trace = breach.trace AND saved.id = breach.saved_site
-LEFT JOIN site AS forward ON forward.trace = breach.trace AND forward.id = breach.forward_site
-LEFT JOIN site AS write ON write.trace = breach.trace AND write.id = breach.write_site
-LEFT JOIN site AS backward ON backward.trace = breach.trace AND backward.id = breach.backward_site;
+JOIN conflict_kind AS kind ON kind.trace = trace.id
+LEFT JOIN label ON label.trace = kind.trace AND label.id = kind.label
+LEFT JOIN site AS saved ON saved.trace = kind.trace AND saved.id = kind.saved_site
+LEFT JOIN site AS forward ON forward.trace = kind.trace AND forward.id = kind.forward_site
+LEFT JOIN site AS write ON write.trace = kind.trace AND write.id = kind.write_site
+LEFT JOIN site AS backward ON backward.trace = kind.trace AND backward.id = kind.backward_site;
 
 CREATE VIEW conflicts AS
 SELECT run, rank, seq, step, printf('GW%03d', rule) AS rule, nullif(tensor_id, 0) AS tensor_id, model, tensor, shape,
-       CASE WHEN rule <= 4 THEN expected_version END AS expected_version,
-       CASE WHEN rule <= 4 THEN actual_version END AS actual_version,
-       CASE harm WHEN 1 THEN 'harmless' WHEN 2 THEN 'unknown' WHEN 3 THEN 'wrong_gradient' END AS harm,
+       CASE WHEN rule IN (SELECT id FROM _rules WHERE is_overwrite) THEN expected_version END AS expected_version,
+       CASE WHEN rule IN (SELECT id FROM _rules WHERE is_overwrite) THEN actual_version END AS actual_version,
+       (SELECT name FROM _harms WHERE _harms.id = harm) AS harm,
        saved_file, saved_line, forward_file, forward_line, write_file, write_line, backward_file, backward_line,
-       (SELECT name FROM _causes WHERE _causes.id = cause) AS cause, saved_by, detail, attempt
-FROM _breaches
-JOIN occurrence ON occurrence.trace = _breaches.trace AND occurrence.breach = _breaches.id;
+       (SELECT name FROM _causes WHERE _causes.id = cause) AS cause, saved_by, detail, attempt, gradient_error
+FROM _conflict_kinds AS known
+JOIN conflict ON conflict.trace = known.trace AND conflict.kind = known.id;
+
+CREATE VIEW _checksums AS
+SELECT trace.run, trace.rank, trace.attempt, checksum.*, label.model, label.name
+FROM _traces AS trace
+JOIN checksum ON checksum.trace = trace.id
+LEFT JOIN label ON label.trace = checksum.trace AND label.id = checksum.label;
 
 CREATE VIEW findings AS
 SELECT printf('GW%03d', rule) AS rule, message, tensor,
-       saved_file, saved_line, forward_file, forward_line, write_file, write_line, backward_file, backward_line
+       saved_file, saved_line, forward_file, forward_line, write_file, write_line, backward_file, backward_line,
+       (SELECT name FROM _harms WHERE id = harm) AS harm
 FROM finding;
 
 -- The join. A line of a running program lies in the static call whose range holds it. A call through a function
 -- pointer has no line, which makes the tests on it NULL.
 CREATE VIEW _matches AS
-SELECT run, trace, breach, finding, same_write IS 1 AS is_exact
-FROM (SELECT b.run, b.trace, b.id AS breach, f.id AS finding, b.rule,
+SELECT run, trace, kind, finding, same_write IS 1 AS is_exact
+FROM (SELECT b.run, b.trace, b.id AS kind, f.id AS finding, _rules.is_overwrite, _rules.hides_behind_later_save,
              b.backward_file = f.backward_file AND b.backward_line BETWEEN f.backward_line AND f.backward_last
                  AS same_backward,
              b.write_file = f.write_file AND b.write_line BETWEEN f.write_line AND f.write_last AS same_write,
@@ -113,14 +117,15 @@ FROM (SELECT b.run, b.trace, b.id AS breach, f.id AS finding, b.rule,
                  AS predicted_saver_wrote,
              b.forward_file = f.write_file AND b.forward_line BETWEEN f.write_line AND f.write_last
                  AS predicted_writer_saved
-      FROM _breaches AS b
-      JOIN finding AS f ON f.rule = b.rule)
-WHERE (same_write AND (rule > 4 OR same_backward IS NOT 0))
+      FROM _conflict_kinds AS b
+      JOIN finding AS f ON f.rule = b.rule
+      JOIN _rules ON _rules.id = b.rule)
+WHERE (same_write AND (NOT is_overwrite OR same_backward IS NOT 0))
    OR (same_write IS NULL AND same_backward)
    -- C leaves the order of f(g(), h()) open.
-   OR (rule <= 4 AND same_backward IS NOT 0 AND (same_expression OR (predicted_saver_wrote AND predicted_writer_saved)))
+   OR (is_overwrite AND same_backward IS NOT 0 AND (same_expression OR (predicted_saver_wrote AND predicted_writer_saved)))
    -- A conflict names only the newest stale save, so one more forward hides the predicted pair.
-   OR (rule = 1 AND same_backward AND predicted_writer_saved);
+   OR (hides_behind_later_save AND same_backward AND predicted_writer_saved);
 
 -- A database with findings and no run lists them under a NULL run.
 CREATE VIEW _unconfirmed AS
@@ -145,10 +150,11 @@ CREATE VIEW diagnoses AS
 SELECT run, printf('GW%03d', rule) AS rule, CASE WHEN predicted THEN 'confirmed' ELSE 'runtime_only' END AS status,
        saved_file, saved_line, forward_file, forward_line, write_file, write_line, backward_file, backward_line
 FROM (SELECT *, min(printf('%d %010d %010d', NOT predicted, id, rank))
-      FROM (SELECT *, EXISTS (SELECT 1 FROM _matches WHERE trace = b.trace AND breach = b.id) AS predicted
-            FROM _breaches AS b)
+      FROM (SELECT *, EXISTS (SELECT 1 FROM _matches WHERE trace = b.trace AND kind = b.id) AS predicted,
+                   (SELECT differs_by_rank FROM _rules WHERE id = b.rule) AS differs_by_rank
+            FROM _conflict_kinds AS b)
       GROUP BY run, rule, coalesce(forward_file, saved_file), coalesce(forward_line, saved_line),
-               CASE WHEN rule <> 7 THEN write_file || ':' || write_line END, backward_file, backward_line)
+               CASE WHEN NOT differs_by_rank THEN write_file || ':' || write_line END, backward_file, backward_line)
 UNION ALL
 SELECT run, printf('GW%03d', rule), status,
        saved_file, saved_line, forward_file, forward_line, write_file, write_line, backward_file, backward_line

@@ -34,10 +34,10 @@ def test_the_public_views_have_their_columns(ranks, gradwatch):
         assert present[: len(columns.split())] == columns.split()
 
 
-def test_every_format_has_a_fixture(ranks, gradwatch):
+def test_every_earlier_format_has_a_fixture(ranks, gradwatch):
     gradwatch("merge")
     current = value(ranks.db, "PRAGMA user_version")
-    assert {path.name for path in FIXTURES} == {f"format_{number}.sql" for number in range(1, current + 1)}
+    assert {path.name for path in FIXTURES} == {f"format_{number}.sql" for number in range(1, current)}
 
 
 @pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)

@@ -6,7 +6,7 @@ WITH c_trace AS (
     SELECT DISTINCT site.file
     FROM c_trace JOIN site ON site.trace = c_trace.id
     WHERE site.file GLOB '/*'
-      AND (site.id IN (SELECT iif(backward_site, backward_site, write_site) FROM breach WHERE trace = c_trace.id)
+      AND (site.id IN (SELECT iif(backward_site, backward_site, write_site) FROM conflict_kind WHERE trace = c_trace.id)
            OR site.id IN (SELECT item.site FROM item
                           WHERE item.trace = c_trace.id AND kind = 2
                             AND pattern IN (SELECT pattern FROM segment WHERE trace = c_trace.id
