@@ -2,16 +2,19 @@
 #include <string.h>
 
 #include "analyzer/report/autofix.h"
-#include "analyzer/report/patch.h"
+#include "analyzer/report/changeset.h"
 #include "analyzer/report/report.h"
 #include "cli/cli.h"
 
 static const char usage[] =
-    "usage: gradwatch check [OPTION...] [PATH...] [-- CFLAGS]\n\n"
-    "Finds the failures in C sources without running them. A PATH is a file or a folder; the default is this folder.\n"
+    "usage: gradwatch check [OPTION...] [PATH...] [-- ARGUMENTS]\n\n"
+    "Finds faults in PyTorch and C training code without running it. A PATH is a file or a folder; the default is "
+    "this\n"
+    "folder. The ARGUMENTS are the script's own if the PATH is one Python file, and otherwise compiler flags for C.\n"
     "Exits with 0 when clean, 1 with findings, and 2 when something could not be analysed.\n\n"
     "  --changed          check the programs that the PATHs belong to; without PATHs, those of Git's changed files\n"
     "  -p BUILD_DIR       take flags, and without PATHs the files, from BUILD_DIR/compile_commands.json\n"
+    "  --torch VERSION    the PyTorch that the job runs on; the default is what the project pins, or any from 1.13 on\n"
     "  --format FORMAT    text (the default), json or sarif\n"
     "  --diff             print the automatic fixes as a patch\n"
     "  --fix              apply them, and report what is left\n"
@@ -28,11 +31,11 @@ static const char *const formats[] = {"text", "json", "sarif", NULL};
 typedef struct {
     gw_project_request request;
     int format;
-    bool diff, fix, no_cache, help;
+    bool diff, fix, help;
     const char *db;
 } check_options;
 
-enum { PATH_OPERAND = 1, CHANGED = 256, FORMAT, DIFF, FIX, DB, SELECT, IGNORE, EXCLUDE, CONFIG, NO_CACHE };
+enum { PATH_OPERAND = 1, CHANGED = 256, FORMAT, DIFF, FIX, DB, SELECT, IGNORE, EXCLUDE, CONFIG, NO_CACHE, TORCH };
 
 static const struct option long_options[] = {
     {"changed", no_argument, NULL, CHANGED},
@@ -45,6 +48,7 @@ static const struct option long_options[] = {
     {"exclude", required_argument, NULL, EXCLUDE},
     {"config", required_argument, NULL, CONFIG},
     {"no-cache", no_argument, NULL, NO_CACHE},
+    {"torch", required_argument, NULL, TORCH},
     {"help", no_argument, NULL, 'h'},
     {0},
 };
@@ -54,6 +58,15 @@ static bool add_rules(const char *list, unsigned *rules) {
     g_autofree char *error = NULL;
     if (!gw_rules_parse((const char *const *)names, rules, &error)) {
         gw_cli_error("%s", error);
+    }
+    return !error;
+}
+
+static bool set_torch(const char *version, gw_project_request *request) {
+    g_autofree char *error = NULL;
+    request->torch = gw_torch_parse(version, &error);
+    if (error) {
+        gw_cli_error("--torch: %s", error);
     }
     return !error;
 }
@@ -90,7 +103,10 @@ static bool take_option(check_options *options, int option, char **argv) {
         request->config_path = optarg;
         return true;
     case NO_CACHE:
-        return options->no_cache = true;
+        request->use_cache = false;
+        return true;
+    case TORCH:
+        return set_torch(optarg, request);
     case 'h':
         return options->help = true;
     default:
@@ -102,7 +118,7 @@ static bool take_option(check_options *options, int option, char **argv) {
 /* pre-commit puts the changed files last, so after any CFLAGS that the hook's `args` hold. */
 static void take_paths_among_flags(gw_project_request *request) {
     const char *previous = "";
-    for (const char *const *word = request->compiler_flags; *word; previous = *word++) {
+    for (const char *const *word = request->words; *word; previous = *word++) {
         bool is_value = g_str_equal(previous, "-include") || g_str_equal(previous, "-imacros");
         if (**word != '-' && !is_value && g_file_test(*word, G_FILE_TEST_IS_REGULAR)) {
             g_ptr_array_add(request->paths, (char *)*word);
@@ -117,8 +133,9 @@ static bool parse_options(check_options *options, int argc, char **argv) {
             return false;
         }
     }
-    options->request.compiler_flags = (const char *const *)argv + optind;
-    if (options->request.changed) {
+    bool has_words = g_str_equal(argv[optind - 1], "--");
+    options->request.words = has_words ? (const char *const *)argv + optind : NULL;
+    if (options->request.changed && has_words) {
         take_paths_among_flags(&options->request);
     }
     if (options->diff && (options->fix || options->format != FORMAT_TEXT)) {
@@ -128,10 +145,10 @@ static bool parse_options(check_options *options, int argc, char **argv) {
     return true;
 }
 
-static void print_result(const gw_check_result *result, const check_options *options) {
+static void print_result(const gw_results *result, const check_options *options) {
     if (options->diff) {
-        g_autoptr(gw_patch) patch = gw_patch_new(result->findings, G_MAXUINT);
-        gw_patch_print(patch, stdout);
+        g_autoptr(gw_changeset) patch = gw_changeset_new(result->findings, G_MAXUINT);
+        gw_changeset_print(patch, stdout);
     } else if (options->format == FORMAT_JSON) {
         gw_report_json(result, stdout);
     } else if (options->format == FORMAT_SARIF) {
@@ -147,20 +164,13 @@ static void print_result(const gw_check_result *result, const check_options *opt
 }
 
 static int check(const check_options *options) {
-    g_autofree char *parser = gw_cli_installed_path(GRADWATCH_PARSER_PATH);
-    g_autofree char *include_folder = gw_cli_installed_path(GRADWATCH_INCLUDE_PATH);
-    if (!parser) {
-        return gw_cli_error("this installation lacks its helper, %s from the command; install gradwatch again",
-                            GRADWATCH_PARSER_PATH);
-    }
     g_autofree char *error = NULL;
     g_autoptr(gw_project) project = gw_project_open(&options->request, &error);
     if (!project) {
         return gw_cli_error("%s", error);
     }
-    gw_frontend_options frontend = {parser, include_folder, project->config.time_limit, !options->no_cache};
-    g_autoptr(gw_check_result) result = gw_check_project(project, &frontend);
-    if (options->fix && !gw_autofix(project, &frontend, &result, stderr, &error)) {
+    g_autoptr(gw_results) result = gw_check_project(project, &error);
+    if (!result || (options->fix && !gw_autofix(project, &result, stderr, &error))) {
         return gw_cli_error("%s", error);
     }
     print_result(result, options);
@@ -179,7 +189,8 @@ static int check(const check_options *options) {
 int gw_cli_check(int argc, char **argv) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autoptr(GPtrArray) excluded = g_ptr_array_new();
-    check_options options = {.request = {.paths = paths, .excluded = excluded}};
+    check_options options = {
+        .request = {.paths = paths, .excluded = excluded, .use_cache = true, .installed_path = gw_cli_installed_path}};
     if (!parse_options(&options, argc, argv)) {
         return GW_EXIT_TROUBLE;
     }

@@ -1,92 +1,124 @@
 #include "analyzer/c/analyze.h"
 
-#include "analyzer/c/fixes/fixes.h"
-
-#include <pthread.h>
+#include "analyzer/c/edits.h"
+#include "analyzer/parsing/threads.h"
 
 typedef struct {
-    const gw_analysis_options *options;
-    gw_linker linker;
-    gw_reporter reporter;
-    GHashTable *reported; /* the keys of findings */
-} session;
+    gw_linker *linker;
+    const gw_program *program;
+    gw_symbol *entry;
+} entry_point;
 
-static void report_breach(session *s, gw_fixer *fixer, const gw_sim_finding *breach) {
-    const gw_machine *machine = fixer->baseline;
-    gw_finding finding = gw_describe_breach(&s->reporter, machine, breach);
-    if (s->options->wanted && !s->options->wanted(&finding, s->options->user)) {
-        return;
-    }
-    if (!breach->certain) {
-        const char *doubt = gw_reporter_text(
-            &s->reporter, "%s cannot be ruled out without the code that the analysis did not see: it may be that %s",
-            finding.rule, finding.message);
-        gw_add_note(&s->reporter, machine, (gw_sim_note){GW_NOTE_LOST_TRACK, breach->write, doubt});
-        return;
-    }
-    if (!g_hash_table_add(s->reported, (gpointer)gw_finding_key(&s->reporter, &finding))) {
-        return;
-    }
-    if (!machine->sim.stopped && !gw_find_fixes(fixer, breach, &finding)) {
-        const char *message = "not every fix for this finding was tried; check again when the earlier ones are fixed";
-        gw_add_note(&s->reporter, machine, (gw_sim_note){GW_NOTE_LOST_TRACK, breach->write, message});
-    }
-    g_array_append_val(s->reporter.analysis->findings, finding);
+static gw_sim *run(void *program, gw_trial *trial, bool alone) {
+    const entry_point *point = program;
+    point->linker->program = point->program;
+    return &gw_machine_run(point->linker, point->entry, trial, alone)->sim;
 }
 
-static void analyze_entry(session *s, gw_symbol *entry) {
-    gw_machine *machine = gw_machine_run(&s->linker, entry, NULL);
-    gw_fixer fixer;
-    gw_fixer_init(&fixer, &s->reporter, machine);
-    for (guint i = 0; i < machine->sim.findings->len; i++) {
-        const gw_sim_finding *breach = machine->sim.findings->pdata[i];
-        if (!breach->masked) {
-            report_breach(s, &fixer, breach);
+static void release(gw_sim *sim) {
+    gw_machine_free(gw_machine_of(sim));
+}
+
+static bool holds_patched_unit(const gw_program *program, const GArray *patches) {
+    bool holds = false;
+    for (guint i = 0; i < patches->len; i++) {
+        holds |= gw_program_has_unit(program,
+                                     gw_c_site_of(g_array_index(patches, gw_patch, i).site)->caller->definition.unit);
+    }
+    return holds;
+}
+
+static GPtrArray *sharing(void *program, const GArray *patches) {
+    const entry_point *own = program;
+    gw_linker *linker = own->linker;
+    GPtrArray *others = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < linker->programs->programs->len; i++) {
+        linker->program = &g_array_index(linker->programs->programs, gw_program, i);
+        if (linker->program == own->program || linker->program->main.unit == GW_IR_NONE ||
+            !holds_patched_unit(linker->program, patches)) {
+            continue;
+        }
+        g_autoptr(GPtrArray) entries = gw_linker_entries(linker);
+        if (entries->len > 0) {
+            entry_point other = {linker, linker->program, entries->pdata[0]};
+            g_ptr_array_add(others, g_memdup2(&other, sizeof other));
         }
     }
-    for (guint i = 0; i < machine->sim.notes->len; i++) {
-        gw_add_note(&s->reporter, machine, g_array_index(machine->sim.notes, gw_sim_note, i));
+    return others;
+}
+
+static const gw_runner runner = {
+    .run = run, .release = release, .edit = gw_c_edit, .sharing = sharing, .order_is_open = true};
+
+typedef struct {
+    gw_linker linker;
+    const bool *selected;
+    gw_results *results;
+    bool *is_counted; /* for each unit: its backward calls */
+} session;
+
+static bool is_backward(const gw_declaration *declaration) {
+    bool found = false;
+    for (size_t i = 0; declaration && i < declaration->effects.count; i++) {
+        found |= declaration->effects.items[i].kind == GW_EFFECT_BACKWARD ||
+                 is_backward(declaration->effects.items[i].callee);
     }
-    gw_fixer_clear(&fixer);
-    gw_machine_free(machine);
+    return found;
+}
+
+/* A direct call has its callee in a register that a symbol was last put in. */
+static void count_backward_calls(session *s, const gw_ir_unit *unit) {
+    g_autofree bool *runs_backward = g_new(bool, unit->symbol_count + 1);
+    for (uint32_t i = 0; i < unit->symbol_count; i++) {
+        runs_backward[i] = is_backward(gw_effects_find(s->linker.effects, unit->strings + unit->symbols[i].name));
+    }
+    uint32_t callee = GW_IR_NONE;
+    for (const gw_ir_instruction *at = unit->instructions; at < unit->instructions + unit->instruction_count; at++) {
+        if (at->opcode == GW_IR_CALL && unit->calls[at->imm].callee == callee) {
+            gw_results_count_backward(s->results, gw_span_of_range(unit, unit->calls[at->imm].range),
+                                      GW_BACKWARD_NOT_REACHED);
+        }
+        if (at->opcode == GW_IR_SYMBOL && runs_backward[at->imm]) {
+            callee = at->dst;
+        } else if (at->dst == callee) {
+            callee = GW_IR_NONE;
+        }
+    }
+}
+
+static void analyze_program(session *s, const gw_program *program) {
+    s->linker.program = program;
+    g_autoptr(GPtrArray) entries = gw_linker_entries(&s->linker);
+    for (guint i = 0; i < entries->len; i++) {
+        entry_point point = {&s->linker, program, entries->pdata[i]};
+        gw_sim *sim = run(&point, NULL, false);
+        gw_report_run(s->results, &runner, &point, sim);
+        release(sim);
+    }
+    for (guint i = 0; i < program->units->len; i++) {
+        uint32_t unit = g_array_index(program->units, uint32_t, i);
+        if (!s->is_counted[unit]) {
+            s->is_counted[unit] = true;
+            count_backward_calls(s, &s->linker.programs->units[unit]);
+        }
+    }
 }
 
 static void *analyze_programs(void *context) {
     session *s = context;
     const GArray *programs = s->linker.programs->programs;
     for (guint i = 0; i < programs->len; i++) {
-        if (s->options->selected && !s->options->selected[i]) {
-            continue;
-        }
-        s->linker.program = &g_array_index(programs, gw_program, i);
-        g_autoptr(GPtrArray) entries = gw_linker_entries(&s->linker);
-        for (guint j = 0; j < entries->len; j++) {
-            analyze_entry(s, entries->pdata[j]);
+        if (s->selected[i]) {
+            analyze_program(s, &g_array_index(programs, gw_program, i));
         }
     }
     return NULL;
 }
 
-/* The interpreter recurses as deep as the program does, so it gets a large stack where the system allows one. */
-static void run_with_large_stack(session *s) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    pthread_attr_init(&attributes);
-    if (pthread_attr_setstacksize(&attributes, GW_MACHINE_STACK) == 0 &&
-        pthread_create(&thread, &attributes, analyze_programs, s) == 0) {
-        pthread_join(thread, NULL);
-    } else {
-        analyze_programs(s);
-    }
-    pthread_attr_destroy(&attributes);
-}
-
-gw_analysis *gw_analyze(const gw_programs *programs, const gw_analysis_options *options) {
-    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
-    session s = {.options = options, .reported = reported};
-    gw_linker_init(&s.linker, programs, options->effects);
-    gw_reporter_init(&s.reporter);
-    run_with_large_stack(&s);
+void gw_analyze(const gw_programs *programs, const gw_effects *effects, const bool *selected, gw_results *results) {
+    g_autofree bool *is_counted = g_new0(bool, programs->unit_count + 1);
+    session s = {.selected = selected, .results = results, .is_counted = is_counted};
+    gw_linker_init(&s.linker, programs, effects);
+    gw_run_threads(1, analyze_programs, &s);
     gw_linker_clear(&s.linker);
-    return gw_reporter_finish(&s.reporter);
 }

@@ -17,14 +17,14 @@ static gw_source_span entry_span(const gw_symbol *entry) {
     return span.file ? span : (gw_source_span){entry->unit->path, 1, 1, 1, 1, 0, 0};
 }
 
-static gw_machine *new_machine(gw_linker *linker, gw_symbol *entry, const gw_interceptor *interceptor) {
+static gw_machine *new_machine(gw_linker *linker, gw_symbol *entry, gw_trial *trial, bool alone) {
     gw_machine *machine = g_new(gw_machine, 1);
-    *machine = (gw_machine){.linker = linker, .entry = entry, .interceptor = interceptor};
+    *machine = (gw_machine){.linker = linker, .entry = entry, .trial = trial};
     gw_sim_init(&machine->sim, (gw_sim_setup){.host = &host,
                                               .entry = entry->name,
                                               .entry_span = entry_span(entry),
                                               .torch = {GW_TORCH_OLDEST, GW_TORCH_OLDEST},
-                                              .alone = interceptor && interceptor->alone});
+                                              .alone = alone});
     linker->run++;
     return machine;
 }
@@ -60,9 +60,9 @@ static void run_entry(gw_machine *machine) {
     }
 }
 
-gw_machine *gw_machine_run(gw_linker *linker, gw_symbol *entry, const gw_interceptor *interceptor) {
-    for (gw_detours detours = {.are_watched = !interceptor};;) {
-        gw_machine *machine = new_machine(linker, entry, interceptor);
+gw_machine *gw_machine_run(gw_linker *linker, gw_symbol *entry, gw_trial *trial, bool alone) {
+    for (gw_detours detours = {.are_watched = !trial};;) {
+        gw_machine *machine = new_machine(linker, entry, trial, alone);
         machine->detours = detours;
         run_entry(machine);
         if (!machine->detours.must_restart) {
@@ -114,17 +114,4 @@ const gw_call_site *gw_site_of_call(gw_linker *linker, const gw_symbol *caller, 
         *known = &made->site;
     }
     return *known;
-}
-
-static bool declares(const gw_declaration *declaration, gw_effect_kind kind) {
-    bool found = false;
-    for (size_t i = 0; declaration && i < declaration->effects.count; i++) {
-        found |= declaration->effects.items[i].kind == kind || declares(declaration->effects.items[i].callee, kind);
-    }
-    return found;
-}
-
-bool gw_trail_does(const gw_trail *trail, gw_effect_kind kind) {
-    const gw_symbol *function = trail->function;
-    return function && declares(function->declaration, kind);
 }

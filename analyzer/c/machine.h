@@ -4,7 +4,7 @@
 
 #include "analyzer/c/control/reach.h"
 #include "analyzer/c/memory/memory.h"
-#include "analyzer/training/sim.h"
+#include "analyzer/fixes/fixes.h"
 
 typedef struct gw_machine gw_machine;
 typedef struct gw_detour gw_detour;
@@ -30,16 +30,6 @@ typedef struct {
     bool returns_address;
 } gw_invocation;
 
-/* Lets a fix be tried without editing the program. */
-typedef struct {
-    /* Makes the call, or does something else in its place. */
-    gw_value (*call)(gw_machine *machine, gw_invocation *call, void *user);
-    /* Returns false to leave the backward out. */
-    bool (*backward)(gw_machine *machine, gw_backward_request *request, void *user);
-    void *user;
-    bool alone; /* the job is one process */
-} gw_interceptor;
-
 /* See detours.h. */
 typedef struct {
     gw_detour *innermost;  /* or NULL */
@@ -55,7 +45,7 @@ struct gw_machine {
     gw_sim sim; /* first: see gw_machine_of */
     gw_linker *linker;
     gw_symbol *entry;
-    const gw_interceptor *interceptor; /* or NULL */
+    gw_trial *trial; /* or NULL */
     gw_object *free_objects;
     gw_detours detours;
     bool random_differs_by_rank; /* the C library's generator was seeded from the rank */
@@ -69,9 +59,8 @@ static inline gw_machine *gw_machine_of(gw_sim *sim) {
     return (gw_machine *)sim;
 }
 
-/* Runs `entry`, in the linker's current program. Needs a stack of GW_MACHINE_STACK bytes. */
-#define GW_MACHINE_STACK ((size_t)1 << 30)
-gw_machine *gw_machine_run(gw_linker *linker, gw_symbol *entry, const gw_interceptor *interceptor);
+/* Runs `entry`, in the linker's current program. Needs a stack from gw_run_threads. */
+gw_machine *gw_machine_run(gw_linker *linker, gw_symbol *entry, gw_trial *trial, bool alone);
 void gw_machine_free(gw_machine *machine);
 
 /* gw_sim_may_go_on, after a look at the detours. */
@@ -80,7 +69,5 @@ bool gw_machine_may_go_on(gw_machine *machine);
 gw_source_span gw_span_of_range(const gw_ir_unit *unit, uint32_t range);
 /* The same address for one call in all runs. */
 const gw_call_site *gw_site_of_call(gw_linker *linker, const gw_symbol *caller, const gw_ir_call *form);
-/* Whether the callee is declared with an effect of this kind. */
-bool gw_trail_does(const gw_trail *trail, gw_effect_kind kind);
 
 #endif

@@ -1,8 +1,8 @@
 #include "analyzer/project/config.h"
 
-#include "analyzer/c/frontend/flags.h"
 #include "analyzer/project/json_file.h"
 #include "analyzer/project/paths.h"
+#include "analyzer/training/sim.h"
 #include "rules/catalogue.h"
 
 #include <fnmatch.h>
@@ -34,6 +34,7 @@ void gw_config_clear(gw_config *config) {
     g_ptr_array_unref(config->excluded);
     g_ptr_array_unref(config->flags);
     g_free(config->build_dir);
+    g_free(config->folder);
     gw_effects_free(config->effects);
 }
 
@@ -50,8 +51,22 @@ bool gw_rules_parse(const char *const *names, unsigned *rules, char **error) {
     return true;
 }
 
-bool gw_config_reports(const gw_config *config, const char *rule) {
-    return (config->selected & ~config->ignored & 1U << gw_rule_find(rule)) != 0;
+bool gw_config_reports(const gw_config *config, gw_rule rule) {
+    return (config->selected & ~config->ignored & GW_RULE_BIT(rule)) != 0;
+}
+
+int gw_torch_parse(const char *text, char **error) {
+    int version = 0;
+    if (g_regex_match_simple("^\\d{1,2}\\.\\d{1,2}([.+a-z][.+\\w]*)?$", text, G_REGEX_RAW, 0)) {
+        char *rest = NULL;
+        int major = (int)g_ascii_strtoll(text, &rest, 10);
+        version = GW_TORCH(major, (int)g_ascii_strtoll(rest + 1, NULL, 10));
+    }
+    if (version < GW_TORCH_OLDEST) {
+        *error = g_strdup_printf("'%s' is no version of PyTorch from 1.13 on, such as 2.4", text);
+        return 0;
+    }
+    return version;
 }
 
 void gw_config_exclude(gw_config *config, const char *pattern, const char *folder) {
@@ -114,7 +129,9 @@ static char *read_list(gw_config *config, const char *key, const json_t *value, 
     } else if (g_str_equal(key, "ignore")) {
         gw_rules_parse(items, &config->ignored, &problem);
     } else if (g_str_equal(key, "flags")) {
-        gw_flags_add(config->flags, items, folder);
+        for (; *items; items++) {
+            g_ptr_array_add(config->flags, g_strdup(*items));
+        }
     } else {
         for (; *items; items++) {
             gw_config_exclude(config, *items, folder);
@@ -136,6 +153,11 @@ static char *read_setting(gw_config *config, const char *key, json_t *value, con
         config->time_limit = json_number_value(value);
         return config->time_limit > 0 ? NULL : g_strdup("must be a number of seconds above 0");
     }
+    if (g_str_equal(key, "torch")) {
+        char *problem = json_is_string(value) ? NULL : g_strdup("must be a string, such as \"2.4\"");
+        config->torch = problem ? 0 : gw_torch_parse(json_string_value(value), &problem);
+        return problem;
+    }
     if (g_str_equal(key, "effects")) {
         char *problem = NULL;
         if (!json_is_object(value)) {
@@ -144,7 +166,7 @@ static char *read_setting(gw_config *config, const char *key, json_t *value, con
         gw_effects_add(config->effects, value, &problem);
         return problem;
     }
-    return g_strdup("is no setting; they are select, ignore, exclude, flags, build_dir, time_limit and effects");
+    return g_strdup("is no setting; they are select, ignore, exclude, flags, build_dir, time_limit, torch and effects");
 }
 
 bool gw_config_read(gw_config *config, const char *path, char **error) {
@@ -157,7 +179,7 @@ bool gw_config_read(gw_config *config, const char *path, char **error) {
         return false;
     }
     g_autofree char *parent = g_path_get_dirname(path);
-    g_autofree char *folder = gw_real_path(parent, NULL);
+    const char *folder = config->folder = gw_real_path(parent, NULL);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(settings, key, value) {

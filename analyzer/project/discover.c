@@ -1,5 +1,6 @@
 #include "analyzer/project/discover.h"
 
+#include "analyzer/project/evaluator.h"
 #include "analyzer/project/paths.h"
 
 #include <stdio.h>
@@ -8,9 +9,31 @@
 #include <sys/wait.h>
 
 static bool belongs_to_a_tool(const char *folder, const char *name) {
-    g_autofree char *python_environment = g_build_filename(folder, "pyvenv.cfg", NULL);
-    return g_str_equal(name, "CMakeFiles") || g_str_equal(name, "meson-private") || g_str_equal(name, "node_modules") ||
-           g_file_test(python_environment, G_FILE_TEST_EXISTS);
+    static const char *const names[] = {
+        "CMakeFiles", "meson-private", "node_modules", "__pycache__", "site-packages", "dist-packages", NULL};
+    static const char *const marks[] = {"pyvenv.cfg", "conda-meta"};
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        g_autofree char *mark = g_build_filename(folder, marks[i], NULL);
+        if (g_file_test(mark, G_FILE_TEST_EXISTS)) {
+            return true;
+        }
+    }
+    return g_strv_contains(names, name);
+}
+
+/* Git offers the files of an environment that nobody has told it to ignore. `known` remembers the folders. */
+static bool lies_in_a_tool(const char *path, const char *root, GHashTable *known) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    gpointer answer = NULL;
+    if (!gw_path_below(folder, root) || g_str_equal(folder, root)) {
+        return false;
+    }
+    if (!g_hash_table_lookup_extended(known, folder, NULL, &answer)) {
+        answer =
+            lies_in_a_tool(folder, root, known) || belongs_to_a_tool(folder, strrchr(folder, '/') + 1) ? known : NULL;
+        g_hash_table_insert(known, g_steal_pointer(&folder), answer);
+    }
+    return answer != NULL;
 }
 
 void gw_discover_in_folder(GPtrArray *files, const char *folder, const gw_config *config) {
@@ -25,7 +48,7 @@ void gw_discover_in_folder(GPtrArray *files, const char *folder, const gw_config
             continue;
         }
         if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
-            if (g_str_has_suffix(name, ".c")) {
+            if (gw_evaluator_of(name, false)) {
                 g_ptr_array_add(files, gw_real_path(path, NULL));
             }
         } else if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !belongs_to_a_tool(path, name)) {
@@ -63,12 +86,13 @@ bool gw_discover_in_repository(GPtrArray *files, const char *root, const gw_conf
     if (!ask_git(paths, root, command)) {
         return false;
     }
+    g_autoptr(GHashTable) folders = gw_string_set_new();
     for (guint i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-        if (gw_config_excludes(config, path)) {
+        if (gw_config_excludes(config, path) || lies_in_a_tool(path, root, folders)) {
             continue;
         }
-        if (g_str_has_suffix(path, ".c")) {
+        if (gw_evaluator_of(path, false)) {
             g_ptr_array_add(files, gw_real_path(path, NULL));
         } else if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
             gw_discover_in_folder(files, path, config); /* Git lists a submodule as one entry */

@@ -57,3 +57,17 @@ GPtrArray *gw_strings_new(void) {
 GHashTable *gw_string_set_new(void) {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 }
+
+static int by_path(gconstpointer a, gconstpointer b) {
+    return g_strcmp0(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* The order of the command line must not change a result. */
+void gw_add_sorted_and_distinct(GPtrArray *kept, GPtrArray *files) {
+    g_ptr_array_sort(files, by_path);
+    for (guint i = 0; i < files->len; i++) {
+        if (i == 0 || !g_str_equal(files->pdata[i], files->pdata[i - 1])) {
+            g_ptr_array_add(kept, g_strdup(files->pdata[i]));
+        }
+    }
+}

@@ -16,5 +16,7 @@ char *gw_folder_holding(const char *name, const char *folder, const char *limit)
 
 GPtrArray *gw_strings_new(void);
 GHashTable *gw_string_set_new(void);
+/* Sorts `files`, and appends a copy of each to `kept`, once. */
+void gw_add_sorted_and_distinct(GPtrArray *kept, GPtrArray *files);
 
 #endif

@@ -140,5 +140,5 @@ bool gw_is_suppressed(gw_suppressions *suppressions, const gw_finding *finding) 
             ignored |= rules_ignored_at(suppressions, finding->write.path[i].span);
         }
     }
-    return (ignored & 1U << gw_rule_find(finding->rule)) != 0;
+    return (ignored & 1U << finding->rule) != 0;
 }

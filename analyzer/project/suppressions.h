@@ -2,7 +2,7 @@
 #ifndef GRADWATCH_ANALYZER_PROJECT_SUPPRESSIONS_H
 #define GRADWATCH_ANALYZER_PROJECT_SUPPRESSIONS_H
 
-#include "analyzer/c/analyze.h"
+#include "analyzer/findings/results.h"
 
 /* Reads files as it needs them. */
 typedef struct gw_suppressions gw_suppressions;

@@ -8,7 +8,6 @@
 
 /* Goes on until no fix is left that helps, names the files that it changed on `log`, and replaces `*result` with the
  * check of the files as they then are. Changes nothing unless every file was analysed. */
-bool gw_autofix(const gw_project *project, const gw_frontend_options *options, gw_check_result **result, FILE *log,
-                char **error);
+bool gw_autofix(const gw_project *project, gw_results **result, FILE *log, char **error);
 
 #endif

@@ -1,5 +1,5 @@
 /* A patch as a unified diff. The edits say where the changes are, so nothing has to be searched for. */
-#include "analyzer/report/patch.h"
+#include "analyzer/report/changeset.h"
 
 #include "analyzer/report/wording.h"
 
@@ -69,7 +69,7 @@ static void clear_change(gpointer data) {
 }
 
 /* Edits that touch a common line make one change. */
-static GArray *changes_of(const gw_file_patch *file, const GArray *old) {
+static GArray *changes_of(const gw_file_change *file, const GArray *old) {
     GArray *changes = g_array_new(FALSE, FALSE, sizeof(change));
     g_array_set_clear_func(changes, clear_change);
     const char *text = file->original->str;
@@ -77,9 +77,9 @@ static GArray *changes_of(const gw_file_patch *file, const GArray *old) {
     for (guint next = 0; next < file->edits->len;) {
         const gw_text_edit *const *edits = (const gw_text_edit *const *)file->edits->pdata;
         guint first_edit = next;
-        guint first = last = line_holding(old, text + edits[next]->begin, last);
-        for (; next < file->edits->len && line_holding(old, text + edits[next]->begin, last) == last; next++) {
-            last = line_holding(old, text + edits[next]->end, last);
+        guint first = last = line_holding(old, text + edits[next]->span.begin, last);
+        for (; next < file->edits->len && line_holding(old, text + edits[next]->span.begin, last) == last; next++) {
+            last = line_holding(old, text + edits[next]->span.end, last);
         }
         size_t begin = (size_t)(line_at(old, first).text - text);
         size_t end = (size_t)(line_at(old, last).text - text) + line_at(old, last).length;
@@ -121,7 +121,7 @@ static void print_hunk(const GArray *old, const change *changes, guint count, in
     print_lines(' ', old, first, end, out);
 }
 
-static void print_file(const gw_file_patch *file, FILE *out) {
+static void print_file(const gw_file_change *file, FILE *out) {
     const char *path = gw_shown_path(file->path);
     path += *path == '/';
     const char *after_name = strchr(path, ' ') ? "\t" : ""; /* tells `patch` where the name ends */
@@ -138,7 +138,7 @@ static void print_file(const gw_file_patch *file, FILE *out) {
     }
 }
 
-void gw_patch_print(const gw_patch *patch, FILE *out) {
+void gw_changeset_print(const gw_changeset *patch, FILE *out) {
     for (guint i = 0; i < patch->files->len; i++) {
         print_file(patch->files->pdata[i], out);
     }

@@ -29,24 +29,25 @@ static json_t *site_json(const gw_event *event) {
                   json_pack("{so so}", "message", gw_json_text(event->description), "call_path", path));
 }
 
-static json_t *fix_json(const gw_checked_fix *fix) {
+static json_t *fix_json(const gw_finding *finding, const gw_checked_fix *fix) {
     json_t *edits = json_array();
     for (size_t i = 0; i < fix->edit_count; i++) {
         const gw_text_edit *edit = &fix->edits[i];
         json_array_append_new(edits, placed(edit->span, json_pack("{so}", "text", gw_json_text(edit->text))));
     }
     return placed(fix->span,
-                  json_pack("{ss ss ss sb sb so}", "id", fix->remedy, "action", gw_fix_action(fix), "cost",
-                            gw_fix_cost(fix), "keeps_gradients", gw_remedy_keeps_gradients(gw_remedy_find(fix->remedy)),
-                            "automatic", fix->automatic, "edits", edits));
+                  json_pack("{ss ss ss sb sb so}", "id", gw_remedy_id(fix->remedy), "action",
+                            gw_fix_action(finding, fix), "cost", gw_fix_cost(fix), "keeps_gradients",
+                            gw_remedy_keeps_gradients(fix->remedy), "automatic", fix->automatic, "edits", edits));
 }
 
 static json_t *finding_json(const gw_finding *finding) {
     json_t *object =
-        json_pack("{ss ss ss so so si so}", "rule", finding->rule, "name", gw_rule_name(gw_rule_find(finding->rule)),
-                  "severity", gw_severity_of(finding->rule), "message", gw_json_text(finding->message), "tensor",
-                  gw_json_text(finding->tensor), "tensor_count", (int)finding->tensor_count, "program",
-                  gw_json_text(finding->entry_file));
+        json_pack("{ss ss ss so so so so si so}", "rule", gw_rule_code(finding->rule), "name",
+                  gw_rule_name(finding->rule), "severity", gw_severity_of(finding->rule), "message",
+                  gw_json_text(finding->message), "harm", gw_json_text(gw_harm_name(finding->harm)), "needs",
+                  gw_json_text(finding->needs), "tensor", gw_json_text(finding->tensor), "tensor_count",
+                  (int)finding->tensor_count, "program", gw_json_text(finding->entry_file));
     json_object_update_new(
         object, placed(finding->write.span, json_pack("{sn sn sn sn}", "forward", "saved", "write", "backward")));
     gw_event events[GW_MAX_EVENTS];
@@ -56,32 +57,30 @@ static json_t *finding_json(const gw_finding *finding) {
     }
     json_t *fixes = json_array();
     for (size_t i = 0; i < finding->fix_count; i++) {
-        json_array_append_new(fixes, fix_json(&finding->fixes[i]));
+        json_array_append_new(fixes, fix_json(finding, &finding->fixes[i]));
     }
     json_object_set_new(object, "fixes", fixes);
     return object;
 }
 
-static json_t *message_json(gw_source_span span, const char *message) {
-    return placed(span, json_pack("{so}", "message", gw_json_text(message)));
+static json_t *notes_json(const GArray *notes, const char *key) {
+    json_t *list = json_array();
+    for (guint i = 0; i < notes->len; i++) {
+        const gw_note *note = &g_array_index(notes, gw_note, i);
+        json_array_append_new(list, placed(note->span, json_pack("{so}", key, gw_json_text(note->message))));
+    }
+    return list;
 }
 
-void gw_report_json(const gw_check_result *result, FILE *out) {
+void gw_report_json(const gw_results *result, FILE *out) {
     json_t *findings = json_array();
     for (guint i = 0; i < result->findings->len; i++) {
         json_array_append_new(findings, finding_json(&g_array_index(result->findings, gw_finding, i)));
     }
-    json_t *notes = json_array();
-    for (guint i = 0; i < result->notes->len; i++) {
-        const gw_analysis_note *note = &g_array_index(result->notes, gw_analysis_note, i);
-        json_array_append_new(notes, message_json(note->span, note->message));
-    }
-    json_t *omissions = json_array();
-    for (guint i = 0; i < result->omissions->len; i++) {
-        const gw_omission *omission = &g_array_index(result->omissions, gw_omission, i);
-        json_array_append_new(omissions, message_json(omission->span, omission->reason));
-    }
-    gw_json_print(json_pack("{so so so si}", "findings", findings, "notes", notes, "not_analysed", omissions,
-                            "files_analysed", (int)result->analysed->len),
+    gw_json_print(json_pack("{so so so so si s{si si}}", "findings", findings, "notes",
+                            notes_json(result->notes, "message"), "not_analysed",
+                            notes_json(result->omissions, "message"), "skipped",
+                            notes_json(result->skipped, "language"), "files_analysed", (int)result->analysed->len,
+                            "coverage", "backward_calls", (int)result->backward_calls, "checked", (int)result->checked),
                   out);
 }

@@ -8,13 +8,13 @@
 #include <stdio.h>
 
 /* The findings and the notes. */
-void gw_report_text(const gw_check_result *result, FILE *out);
+void gw_report_text(const gw_results *result, FILE *out);
 /* The files that were not analysed, as text. JSON and SARIF hold them too. */
-void gw_report_omissions(const gw_check_result *result, FILE *out);
-void gw_report_summary(const gw_check_result *result, FILE *out);
+void gw_report_omissions(const gw_results *result, FILE *out);
+void gw_report_summary(const gw_results *result, FILE *out);
 
-void gw_report_json(const gw_check_result *result, FILE *out);
-void gw_report_sarif(const gw_check_result *result, FILE *out);
-bool gw_report_to_database(const gw_check_result *result, const char *path, gw_db_error *error);
+void gw_report_json(const gw_results *result, FILE *out);
+void gw_report_sarif(const gw_results *result, FILE *out);
+bool gw_report_to_database(const gw_results *result, const char *path, gw_db_error *error);
 
 #endif

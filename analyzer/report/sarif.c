@@ -58,7 +58,7 @@ static json_t *code_flows(const gw_event *events, size_t count) {
     return json_pack("[{s[{so}]}]", "threadFlows", "locations", steps);
 }
 
-static json_t *fix_json(const gw_checked_fix *fix) {
+static json_t *fix_json(const gw_finding *finding, const gw_checked_fix *fix) {
     json_t *changes = json_array();
     g_autoptr(GHashTable) replacements_by_file = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < fix->edit_count; i++) {
@@ -73,7 +73,7 @@ static json_t *fix_json(const gw_checked_fix *fix) {
         json_array_append_new(replacements, json_pack("{so so}", "deletedRegion", region(edit->span), "insertedContent",
                                                       message(edit->text)));
     }
-    g_autofree char *description = g_strdup_printf("%s. %s", gw_fix_action(fix), gw_fix_cost(fix));
+    g_autofree char *description = g_strdup_printf("%s. %s", gw_fix_action(finding, fix), gw_fix_cost(fix));
     return json_pack("{so so}", "description", message(description), "artifactChanges", changes);
 }
 
@@ -89,13 +89,14 @@ static json_t *result_json(const gw_finding *finding) {
     json_t *fixes = json_array();
     for (size_t i = 0; i < finding->fix_count; i++) {
         if (finding->fixes[i].edit_count > 0) {
-            json_array_append_new(fixes, fix_json(&finding->fixes[i]));
+            json_array_append_new(fixes, fix_json(finding, &finding->fixes[i]));
         }
     }
-    return json_pack("{ss si ss so s[o] so so so}", "ruleId", finding->rule, "ruleIndex",
-                     (int)gw_rule_find(finding->rule) - 1, "level", gw_severity_of(finding->rule), "message",
-                     message(finding->message), "locations", location(finding->write.span, NULL), "relatedLocations",
-                     related, "codeFlows", code_flows(events, count), "fixes", fixes);
+    g_autofree char *text = g_strjoin(". ", finding->message, finding->needs, NULL);
+    return json_pack("{ss si ss so s[o] so so so}", "ruleId", gw_rule_code(finding->rule), "ruleIndex",
+                     (int)finding->rule - 1, "level", gw_severity_of(finding->rule), "message", message(text),
+                     "locations", location(finding->write.span, NULL), "relatedLocations", related, "codeFlows",
+                     code_flows(events, count), "fixes", fixes);
 }
 
 static json_t *tool_json(void) {
@@ -105,7 +106,7 @@ static json_t *tool_json(void) {
         json_array_append_new(rules, json_pack("{ss ss so s{ss ss} s{ss}}", "id", code, "name", gw_rule_name(rule),
                                                "shortDescription", message(gw_rule_summary(rule)), "help", "text",
                                                gw_rule_summary(rule), "markdown", gw_rule_page(rule),
-                                               "defaultConfiguration", "level", gw_severity_of(code)));
+                                               "defaultConfiguration", "level", gw_severity_of(rule)));
     }
     return json_pack("{s{ss ss so}}", "driver", "name", "gradwatch", "version", GRADWATCH_VERSION, "rules", rules);
 }
@@ -115,22 +116,22 @@ static void add_notification(json_t *notifications, const char *level, gw_source
                                                    "locations", location(span, NULL)));
 }
 
-static json_t *invocation_json(const gw_check_result *result) {
+static json_t *invocation_json(const gw_results *result) {
     json_t *notifications = json_array();
     for (guint i = 0; i < result->omissions->len; i++) {
-        const gw_omission *omission = &g_array_index(result->omissions, gw_omission, i);
-        g_autofree char *text = g_strconcat("not analysed: ", omission->reason, NULL);
+        const gw_note *omission = &g_array_index(result->omissions, gw_note, i);
+        g_autofree char *text = g_strconcat("not analysed: ", omission->message, NULL);
         add_notification(notifications, "error", omission->span, text);
     }
     for (guint i = 0; i < result->notes->len; i++) {
-        const gw_analysis_note *note = &g_array_index(result->notes, gw_analysis_note, i);
+        const gw_note *note = &g_array_index(result->notes, gw_note, i);
         add_notification(notifications, "note", note->span, note->message);
     }
     return json_pack("{sb so}", "executionSuccessful", result->omissions->len == 0, "toolExecutionNotifications",
                      notifications);
 }
 
-void gw_report_sarif(const gw_check_result *result, FILE *out) {
+void gw_report_sarif(const gw_results *result, FILE *out) {
     json_t *results = json_array();
     for (guint i = 0; i < result->findings->len; i++) {
         json_array_append_new(results, result_json(&g_array_index(result->findings, gw_finding, i)));

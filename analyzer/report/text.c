@@ -1,6 +1,7 @@
 /* Diagnostics in the manner of a compiler, so that editors and CI systems can jump to them. */
 #include "analyzer/report/report.h"
 
+#include "analyzer/project/evaluator.h"
 #include "analyzer/report/wording.h"
 #include "rules/catalogue.h"
 #include "support/text.h"
@@ -99,9 +100,9 @@ static void print_note(const printer *to, gw_source_span span, const char *messa
     print_source_line(to, span);
 }
 
-static void print_fix(const printer *to, const gw_checked_fix *fix) {
+static void print_fix(const printer *to, const gw_finding *finding, const gw_checked_fix *fix) {
     print(to, green, "  fix: ");
-    print(to, NULL, "%s", gw_fix_action(fix));
+    print(to, NULL, "%s", gw_fix_action(finding, fix));
     if (fix->span.file) {
         print(to, NULL, " (%s:%u)", gw_shown_path(fix->span.file), fix->span.first_line);
     }
@@ -114,10 +115,14 @@ static void print_fix(const printer *to, const gw_checked_fix *fix) {
 static void print_finding(const printer *to, const gw_finding *finding) {
     const char *severity = gw_severity_of(finding->rule);
     print_heading(to, finding->write.span, g_str_equal(severity, "error") ? red : magenta, severity);
-    print(to, bold, "%s %s: %s", finding->rule, gw_rule_name(gw_rule_find(finding->rule)), finding->message);
+    print(to, bold, "%s %s: %s", gw_rule_code(finding->rule), gw_rule_name(finding->rule), finding->message);
     end_line(to);
     print_source_line(to, finding->write.span);
     print_call_path(to, &finding->write);
+    if (finding->needs) {
+        print(to, NULL, "      %s", finding->needs);
+        end_line(to);
+    }
 
     gw_event events[GW_MAX_EVENTS];
     size_t count = gw_events_of(finding, events);
@@ -130,28 +135,28 @@ static void print_finding(const printer *to, const gw_finding *finding) {
         }
     }
     for (size_t i = 0; i < finding->fix_count; i++) {
-        print_fix(to, &finding->fixes[i]);
+        print_fix(to, finding, &finding->fixes[i]);
     }
     end_line(to);
 }
 
-void gw_report_text(const gw_check_result *result, FILE *out) {
+void gw_report_text(const gw_results *result, FILE *out) {
     printer to = printer_for(out);
     for (guint i = 0; i < result->findings->len; i++) {
         print_finding(&to, &g_array_index(result->findings, gw_finding, i));
     }
     for (guint i = 0; i < result->notes->len; i++) {
-        const gw_analysis_note *note = &g_array_index(result->notes, gw_analysis_note, i);
+        const gw_note *note = &g_array_index(result->notes, gw_note, i);
         print_note(&to, note->span, note->message);
     }
 }
 
-void gw_report_omissions(const gw_check_result *result, FILE *out) {
+void gw_report_omissions(const gw_results *result, FILE *out) {
     printer to = printer_for(out);
     bool lacks_header = false;
     for (guint i = 0; i < result->omissions->len; i++) {
-        const gw_omission *omission = &g_array_index(result->omissions, gw_omission, i);
-        g_auto(GStrv) lines = g_strsplit(omission->reason, "\n", -1);
+        const gw_note *omission = &g_array_index(result->omissions, gw_note, i);
+        g_auto(GStrv) lines = g_strsplit(omission->message, "\n", -1);
         print_heading(&to, omission->span, red, "error");
         print(&to, bold, "not analysed: %s", lines[0]);
         end_line(&to);
@@ -159,7 +164,7 @@ void gw_report_omissions(const gw_check_result *result, FILE *out) {
             print(&to, NULL, "  %s", gw_shown_path(*line));
             end_line(&to);
         }
-        lacks_header |= strstr(omission->reason, "' file not found") != NULL;
+        lacks_header |= strstr(omission->message, "' file not found") != NULL;
     }
     if (lacks_header) {
         print_note(&to, (gw_source_span){0},
@@ -171,26 +176,49 @@ static const char *plural(guint count) {
     return count == 1 ? "" : "s";
 }
 
-void gw_report_summary(const gw_check_result *result, FILE *out) {
+/* As in "; skipped 3 C++ files". */
+static void print_skipped(const GArray *skipped, FILE *out) {
+    const char *joint = "; skipped";
+    for (const gw_evaluator *evaluator = gw_evaluators; evaluator->language; evaluator++) {
+        guint count = 0;
+        for (guint i = 0; i < skipped->len; i++) {
+            count += g_str_equal(g_array_index(skipped, gw_note, i).message, evaluator->language);
+        }
+        if (count > 0) {
+            fprintf(out, "%s %u %s file%s", joint, count, evaluator->language, plural(count));
+            joint = " and";
+        }
+    }
+}
+
+void gw_report_summary(const gw_results *result, FILE *out) {
     guint count = result->findings->len;
     guint fixable = 0;
     for (guint i = 0; i < count; i++) {
         fixable += gw_automatic_fix(&g_array_index(result->findings, gw_finding, i)) != NULL;
     }
+    bool trains = result->runs > 0 || result->backward_calls > 0;
     if (count == 0) {
-        fputs("No findings", out);
+        fputs(trains ? "No findings" : "No training code was found", out);
     } else {
         fprintf(out, "%u finding%s", count, plural(count));
     }
     fprintf(out, " in %u file%s", result->analysed->len, plural(result->analysed->len));
     if (result->notes->len > 0) {
-        fprintf(out, ", with %u note%s on what could not be followed", result->notes->len, plural(result->notes->len));
+        fprintf(out, ", with %u note%s", result->notes->len, plural(result->notes->len));
     }
     if (result->omissions->len > 0) {
         fprintf(out, ", but %u not analysed", result->omissions->len);
     }
+    print_skipped(result->skipped, out);
     if (fixable > 0) {
         fprintf(out, "; --fix can fix %u", fixable);
+    }
+    if (result->backward_calls > 0) {
+        fprintf(out, ". Checked %u of %u backward call%s", result->checked, result->backward_calls,
+                plural(result->backward_calls));
+    } else {
+        fputs(trains ? ". No backward call was found" : ". Nothing was checked", out);
     }
     fputs(count > 0 ? ". `gradwatch rules CODE` explains a rule.\n" : ".\n", out);
 }

@@ -47,16 +47,16 @@ gw_source_span gw_span_in_characters(gw_source_span span) {
     return span;
 }
 
-const char *gw_severity_of(const char *rule) {
-    return gw_rule_find(rule) == GW_RULE_UNREDUCED_GRADIENTS ? "warning" : "error";
+const char *gw_severity_of(gw_rule rule) {
+    return gw_rule_of(rule)->is_warning ? "warning" : "error";
 }
 
-const char *gw_fix_action(const gw_checked_fix *fix) {
-    return gw_remedy_action(gw_remedy_find(fix->remedy), (gw_framework){0});
+const char *gw_fix_action(const gw_finding *finding, const gw_checked_fix *fix) {
+    return gw_remedy_action(fix->remedy, finding->framework);
 }
 
 const char *gw_fix_cost(const gw_checked_fix *fix) {
-    return gw_remedy_cost(gw_remedy_find(fix->remedy));
+    return gw_remedy_cost(fix->remedy);
 }
 
 const gw_checked_fix *gw_automatic_fix(const gw_finding *finding) {
@@ -69,7 +69,7 @@ const gw_checked_fix *gw_automatic_fix(const gw_finding *finding) {
 }
 
 size_t gw_events_of(const gw_finding *finding, gw_event events[GW_MAX_EVENTS]) {
-    gw_rule rule = gw_rule_find(finding->rule);
+    gw_rule rule = finding->rule;
     bool is_overwrite = gw_rule_is_overwrite(rule);
     const char *earlier_backward =
         rule == GW_RULE_FREED_GRAPH ? "this backward freed the graph" : "this backward left the gradients unreduced";

@@ -2,8 +2,9 @@
 #ifndef GRADWATCH_ANALYZER_REPORT_WORDING_H
 #define GRADWATCH_ANALYZER_REPORT_WORDING_H
 
-#include "analyzer/c/analyze.h"
+#include "analyzer/findings/results.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 /* The path from the current folder if it lies below it, else as it is. Points into `path`. */
@@ -18,8 +19,8 @@ gw_line_position gw_line_at(const char *file, unsigned line, unsigned byte_colum
 /* The span with columns that count characters, as editors do, in place of bytes. */
 gw_source_span gw_span_in_characters(gw_source_span span);
 
-const char *gw_severity_of(const char *rule); /* "error" or "warning" */
-const char *gw_fix_action(const gw_checked_fix *fix);
+const char *gw_severity_of(gw_rule rule); /* "error" or "warning" */
+const char *gw_fix_action(const gw_finding *finding, const gw_checked_fix *fix);
 const char *gw_fix_cost(const gw_checked_fix *fix);
 const gw_checked_fix *gw_automatic_fix(const gw_finding *finding); /* or NULL */
 

@@ -118,6 +118,7 @@ static void judge_write(judge *j, const gw_sim_node *node, const gw_sim_save *sa
     bool raises = write->bumps && write->counter == save->counter;
     gw_guard harms = gw_without(guards, gw_and(guards, stale, save->read), write->keeps);
     gw_sim_finding finding = {.rule = write->rule,
+                              .raises = raises,
                               .is_idle = !raises && harms == GW_NEVER,
                               .harm = harm_on(j->sim, harms),
                               .write = write->trail,

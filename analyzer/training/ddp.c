@@ -29,6 +29,7 @@ gw_value gw_sim_wrap_parts(gw_sim *sim, gw_value module, const GArray *parameter
     gw_sim_module *wrapper = gw_sim_module_new(sim, GW_MODULE_WRAPPER);
     wrapper->type = gw_reference(GW_VALUE_TEXT, "DistributedDataParallel");
     gw_value result = gw_reference(GW_VALUE_MODULE, wrapper);
+    gw_sim_did(sim, GW_DID_WRAP);
     wrapper->ddp.broadcasts = broadcasts;
     wrapper->ddp.grad_sync = wrapper->ddp.broadcast_due = GW_ALWAYS;
     gw_sim_add_member(sim, wrapper, GW_MEMBER_CHILD, "module", module);

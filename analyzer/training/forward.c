@@ -65,6 +65,8 @@ static gw_value forward_one(void *context, gw_value value) {
 
 const gw_trail *gw_sim_begin_forward(gw_sim *sim) {
     const gw_trail *outer = sim->forward;
+    gw_sim_did(sim, GW_DID_FORWARD);
+    sim->forwards_begun++;
     if (!outer) {
         sim->forward = sim->trail;
         sim->forward_serial = ++sim->space.serial;

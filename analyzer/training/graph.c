@@ -194,6 +194,7 @@ static void rewrite_history(gw_sim *sim, gw_sim_tensor *target, gw_sim_node *nod
 }
 
 void gw_sim_overwrite(gw_sim *sim, gw_sim_node *node, gw_value target) {
+    gw_sim_did(sim, GW_DID_OVERWRITE);
     if (!sim->copies_on_write) {
         gw_sim_write_tensor(sim, target, GW_RULE_INPLACE_WRITE, true);
     }

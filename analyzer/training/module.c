@@ -7,6 +7,7 @@
 
 gw_sim_module *gw_sim_module_new(gw_sim *sim, gw_module_kind kind) {
     gw_sim_module *module = GW_NEW(&sim->space.arena, gw_sim_module);
+    gw_sim_did(sim, kind == GW_MODULE_LAYER ? GW_DID_MAKE_LAYER : 0);
     *module = (gw_sim_module){.kind = kind,
                               .serial = ++sim->space.serial,
                               .made = sim->trail,

@@ -51,6 +51,7 @@ void gw_sim_step(gw_sim *sim, gw_value optimizer) {
 
 void gw_sim_step_parts(gw_sim *sim, const GArray *parameters, bool bumps) {
     gw_guards *guards = &sim->space.guards;
+    gw_sim_did(sim, GW_DID_USE_GRADIENTS);
     uint32_t serial = ++sim->space.serial;
     for (guint i = 0; i < parameters->len; i++) {
         const gw_sim_part *part = &g_array_index(parameters, gw_sim_part, i);
@@ -76,6 +77,7 @@ void gw_sim_step_parts(gw_sim *sim, const GArray *parameters, bool bumps) {
 }
 
 void gw_sim_zero_parts(gw_sim *sim, const GArray *parameters, gw_guard to_none) {
+    gw_sim_did(sim, GW_DID_USE_GRADIENTS);
     gw_guards *guards = &sim->space.guards;
     for (guint i = 0; i < parameters->len; i++) {
         const gw_sim_part *part = &g_array_index(parameters, gw_sim_part, i);

@@ -38,6 +38,7 @@ typedef struct {
     const gw_sim_host *host;
     const char *entry;         /* the name of what is run, such as "main" */
     gw_source_span entry_span; /* its file is the program */
+    bool is_pytorch;           /* and not the C runtime: for the wording */
     gw_torch_range torch;
     bool alone; /* the job is one process */
 } gw_sim_setup;
@@ -50,9 +51,11 @@ typedef struct {
     bool masked;  /* an earlier error stops the job before it gets there */
     bool is_idle; /* it neither raises nor harms on the versions in use, so it is only a note */
     gw_harm harm;
+    bool raises;
     const gw_trail *write, *saved, *forward, *backward;
     const gw_trail *first_forward;    /* GW005: of those before the backward; `forward` is the last */
     const gw_trail *earlier_backward; /* that ran through the save, or used up the reduction; or NULL */
+    const char *message;              /* in place of the rule's usual one; or NULL */
     const char *what;                 /* saved the tensor; for GW007, the collective */
     const gw_sim_storage *storage;
     const char *tensor;         /* its qualified name at the time, or NULL */
@@ -100,6 +103,7 @@ struct gw_sim {
     bool copies_on_write;    /* for a trial: in-place ops leave the old value to whoever saved it */
     const gw_trail *forward; /* the outermost one that is running */
     uint32_t forward_serial;
+    uint64_t forwards_begun;
     GArray *collectives;
     gw_listing listing; /* the latest that was asked for */
     GPtrArray *arrays;  /* that modules and optimizers hold */
@@ -127,6 +131,12 @@ void gw_sim_abandon(gw_sim *sim, gw_guard paths);
 
 /* Makes a copy of `call` the current trail, inside the present one. The caller later sets the trail to its `outer`. */
 const gw_trail *gw_sim_enter_call(gw_sim *sim, gw_trail call);
+
+static inline void gw_sim_did(gw_sim *sim, uint32_t deed) {
+    if (sim->trail) {
+        ((gw_trail *)sim->trail)->did |= deed;
+    }
+}
 
 /* Once for each site. */
 void gw_sim_add_note(gw_sim *sim, const gw_trail *trail, const char *format, ...) G_GNUC_PRINTF(3, 4);

@@ -25,13 +25,19 @@ typedef struct {
     uint32_t argument_count;
 } gw_call_site;
 
+enum { GW_DID_FORWARD = 1, GW_DID_WRAP = 2, GW_DID_OVERWRITE = 4, GW_DID_USE_GRADIENTS = 8, GW_DID_MAKE_LAYER = 16 };
+
 /* A call as it was made, and the calls that led to it. It lives as long as the run. */
 typedef struct gw_trail {
     const struct gw_trail *outer;
     const gw_call_site *site;
     const char *caller, *callee;
-    const void *function;      /* the callee, as its evaluator knows it */
-    const gw_value *arguments; /* one for each of the site's; may be NULL unless one is a tensor or a module */
+    const void *function; /* the callee, as its evaluator knows it */
+    /* Among which fixes look for a GW_VALUE_MODULE or a GW_VALUE_TENSOR, and so needed only if there is one. The
+     * evaluator knows which text each stands for: a callee or a receiver may be one. */
+    const gw_value *arguments;
+    uint32_t argument_count;
+    uint32_t did; /* GW_DID_*, which the training model sets */
 } gw_trail;
 
 #endif

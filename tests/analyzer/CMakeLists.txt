@@ -1,4 +1,4 @@
-if(NOT TARGET gradwatch_analyzer)
+if(NOT TARGET gradwatch_parse)
     return()
 endif()
 

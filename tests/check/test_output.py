@@ -33,7 +33,7 @@ def test_text_reads_like_a_compilers_with_source_lines_and_the_call_path(gradwat
 def test_a_clean_program_gets_one_line_and_no_database(gradwatch, write, tmp_path):
     write(CLEAN)
     result = gradwatch("check")
-    assert (result.returncode, result.stdout, result.stderr) == (0, "No findings in 2 files.\n", "")
+    assert (result.returncode, result.stdout, result.stderr) == (0, "No findings in 2 files. Checked 1 of 1 backward call.\n", "")
     assert not list(tmp_path.glob("*.db*"))
 
 

@@ -35,8 +35,8 @@ def test_the_projects_include_folder_needs_no_flag(check, write):
     ("arguments", "message"),
     [
         (["absent.c"], "absent.c: No such file"),
-        (["train.py"], "reads only C"),
-        (["empty"], "no C files"),
+        (["notes.txt"], "reads only Python and C"),
+        (["empty"], "no Python or C files"),
         (["--format", "xml"], "text, json or sarif"),
         (["--select", "GW999"], "no rule 'GW999'"),
         (["--fix", "--diff"], "does not go with"),
@@ -46,7 +46,7 @@ def test_the_projects_include_folder_needs_no_flag(check, write):
     ],
 )
 def test_a_bad_command_line_is_explained(gradwatch, write, arguments, message):
-    write({**CLEAN, "train.py": "", "empty/readme": ""})
+    write({**CLEAN, "notes.txt": "", "empty/readme": ""})
     result = gradwatch("check", *arguments)
     assert (result.returncode, result.stdout) == (2, "")
     assert message in result.stderr
@@ -171,7 +171,7 @@ def test_settings_are_read_as_editors_save_them_with_paths_from_their_folder(che
         ('{"selct": []}', '"selct": is no setting'),
         ('{"select": "GW001"}', "must be a list of strings"),
         ('{"select": []}', "nothing would be checked"),
-        ('{"ignore": ["GW010"]}', "no rule 'GW010'"),
+        ('{"ignore": ["GW099"]}', "no rule 'GW099'"),
         ('{"ignore": [], "ignore": []}', "duplicate"),
         ('{"time_limit": 0}', "above 0"),
         ('{"effects": {"my_call": {"do": "dance"}}}', "my_call"),

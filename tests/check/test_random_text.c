@@ -1,9 +1,9 @@
 /* Seeded random input for the parts that read or write text by hand. The sanitizers watch over the readers. */
 #include "analyzer/c/frontend/flags.h"
-#include "analyzer/project/changes.h"
+#include "analyzer/c/project/changes.h"
 #include "analyzer/project/paths.h"
 #include "analyzer/project/suppressions.h"
-#include "analyzer/report/patch.h"
+#include "analyzer/report/changeset.h"
 
 #include <glib/gstdio.h>
 #include <setjmp.h>
@@ -56,7 +56,7 @@ static void only_a_marker_in_a_comment_suppresses(G_GNUC_UNUSED void **state) {
         g_autofree char *text = RANDOM_TEXT(random, c_pieces, 30);
         write_file("random.c", text);
         unsigned line = (unsigned)g_rand_int_range(random, 0, 6);
-        gw_finding finding = {.rule = "GW001", .write.span = {"random.c", line, 1, line + 1, 1}};
+        gw_finding finding = {.rule = GW_RULE_BUFFER_BROADCAST, .write.span = {"random.c", line, 1, line + 1, 1, 0, 0}};
         gw_suppressions *suppressions = gw_suppressions_new();
         if (gw_is_suppressed(suppressions, &finding)) {
             assert_non_null(strstr(text, "gradwatch: ignore"));
@@ -127,15 +127,15 @@ static char *print_random_patch(GRand *random, const char *path, FILE *out) {
         g_autofree char *tail = RANDOM_TEXT(random, pieces, 3);
         char *text = g_strconcat("new", tail, NULL);
         size_t end = at + (size_t)g_rand_int_range(random, 0, 4);
-        gw_text_edit edit = {.begin = at, .end = MIN(end, original->len), .text = text};
+        gw_text_edit edit = {.span = {.begin = (uint32_t)at, .end = (uint32_t)MIN(end, original->len)}, .text = text};
         g_ptr_array_add(texts, text);
         g_ptr_array_add(edits, g_memdup2(&edit, sizeof edit));
-        at = edit.end;
+        at = edit.span.end;
     }
-    gw_file_patch file = {path, original, edits};
+    gw_file_change file = {path, original, edits};
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_ptr_array_add(files, &file);
-    gw_patch_print(&(gw_patch){.files = files}, out);
+    gw_changeset_print(&(gw_changeset){.files = files}, out);
     return g_string_free(gw_patched_text(&file, 0, edits->len, 0, original->len), FALSE);
 }
 

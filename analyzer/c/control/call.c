@@ -122,6 +122,22 @@ static const gw_value *kept_arguments(gw_space *space, const gw_invocation *call
     return keep ? memcpy(gw_arena_allocate(&space->arena, size), call->arguments, size) : NULL;
 }
 
+typedef struct {
+    gw_trial_call shared;
+    gw_invocation call;
+} trial_call;
+
+static gw_value make_trial_call(gw_sim *sim, gw_trial_call *shared) {
+    gw_invocation call = ((trial_call *)shared)->call;
+    call.arguments = shared->arguments;
+    return gw_call(gw_machine_of(sim), &call);
+}
+
+static gw_value call_in_trial(gw_machine *machine, const gw_invocation *call) {
+    trial_call made = {{make_trial_call, sizeof made, call->arguments, call->count, call->returns_address}, *call};
+    return gw_trial_make_call(machine->trial, &machine->sim, &made.shared);
+}
+
 static gw_value call_one(void *context, gw_value callee) {
     const dispatch *d = context;
     gw_machine *machine = d->machine;
@@ -139,9 +155,9 @@ static gw_value call_one(void *context, gw_value callee) {
                                                     .caller = d->caller->name,
                                                     .callee = call.callee ? call.callee->name : "an unknown function",
                                                     .function = call.callee,
-                                                    .arguments = kept_arguments(&machine->sim.space, &call)});
-    const gw_interceptor *interceptor = machine->interceptor;
-    gw_value result = interceptor ? interceptor->call(machine, &call, interceptor->user) : gw_call(machine, &call);
+                                                    .arguments = kept_arguments(&machine->sim.space, &call),
+                                                    .argument_count = (uint32_t)call.count});
+    gw_value result = machine->trial ? call_in_trial(machine, &call) : gw_call(machine, &call);
     machine->sim.trail = trail->outer;
     return result;
 }

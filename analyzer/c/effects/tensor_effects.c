@@ -89,9 +89,7 @@ gw_value gw_do_backward(gw_effect_frame *frame, const gw_effect *effect) {
                                    .retain = gw_role_truth(frame, effect, GW_ROLE_RETAIN),
                                    .create = gw_role_truth(frame, effect, GW_ROLE_CREATE)};
     request.retain = gw_or(&machine->sim.space.guards, request.retain, request.create);
-    const gw_interceptor *interceptor = machine->interceptor;
-    bool runs = !interceptor || interceptor->backward(machine, &request, interceptor->user);
-    return runs ? gw_sim_backward(&machine->sim, &request) : gw_int(0);
+    return gw_trial_backward(machine->trial, &machine->sim, &request);
 }
 
 typedef struct {

@@ -1,21 +1,20 @@
 /* Each thread takes the next file until none is left, and has a helper process of its own for the cache's misses. */
 #include "analyzer/c/frontend/frontend.h"
 
-#include "analyzer/c/frontend/cache.h"
 #include "analyzer/c/frontend/inputs.h"
 #include "analyzer/c/frontend/protocol.h"
-#include "analyzer/c/frontend/worker.h"
 #include "analyzer/c/ir/image.h"
+#include "analyzer/parsing/cache.h"
+#include "analyzer/parsing/threads.h"
+#include "analyzer/parsing/worker.h"
 
-#include <sched.h>
 #include <stdatomic.h>
-
-enum { MAX_THREADS = 32 };
 
 typedef struct {
     const GPtrArray *sources;
     const gw_frontend_options *options;
     gw_cache *cache;
+    gw_input_checker *checker;
     atomic_uint next;
 } source_batch;
 
@@ -52,10 +51,22 @@ static GBytes *request_for(const gw_source *source, const gw_frontend_options *o
     return g_variant_get_data_as_bytes(request);
 }
 
+/* The key covers what is known before parsing, and the reply lists the rest. */
+static GBytes *find_current(const source_batch *batch, const char *key) {
+    g_autoptr(GBytes) message = gw_cache_find(batch->cache, key);
+    if (!message) {
+        return NULL;
+    }
+    g_auto(gw_reply) reply = gw_reply_decode(message);
+    bool is_current = g_bytes_get_size(reply.inputs) > 0 && gw_inputs_hold(batch->checker, reply.inputs);
+    return is_current ? g_steal_pointer(&message) : NULL;
+}
+
 static GBytes *fetch_reply(const source_batch *batch, gw_worker *worker, gw_source *source) {
     g_autoptr(GBytes) request = request_for(source, batch->options);
-    g_autofree char *key = batch->cache ? gw_cache_key(batch->cache, source->path, request) : NULL;
-    GBytes *reply = key ? gw_cache_find(batch->cache, key) : NULL;
+    g_autofree char *content = batch->cache ? gw_input_observe(GW_INPUT_SOURCE, source->path) : NULL;
+    g_autofree char *key = batch->cache ? gw_cache_key(batch->cache, content, request) : NULL;
+    GBytes *reply = key ? find_current(batch, key) : NULL;
     if (!reply) {
         reply = gw_worker_ask(worker, request, &source->failure);
         if (reply && key) {
@@ -82,7 +93,11 @@ static void read_reply(gw_source *source, GBytes *message) {
 
 static gpointer work(gpointer data) {
     source_batch *batch = data;
-    gw_worker worker = {.program = batch->options->parser, .time_limit = batch->options->time_limit};
+    gw_worker worker = {.command = (const char *[]){batch->options->parser, NULL},
+                        .parser = "libclang",
+                        .cannot_load =
+                            "the parser cannot load libclang: install libclang-19-dev (17 or later) and build again",
+                        .time_limit = batch->options->time_limit};
     for (guint index; (index = atomic_fetch_add(&batch->next, 1)) < batch->sources->len;) {
         gw_source *source = batch->sources->pdata[index];
         g_autoptr(GBytes) reply = source->failure ? NULL : fetch_reply(batch, &worker, source);
@@ -94,23 +109,21 @@ static gpointer work(gpointer data) {
     return NULL;
 }
 
-static guint usable_cores(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (guint)CPU_COUNT(&cores) : g_get_num_processors();
+static gw_cache *open_cache(const char *parser) {
+    g_autofree char *build = gw_input_observe(GW_INPUT_SOURCE, parser);
+    g_autoptr(GString) context = g_string_new(build);
+    const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LD_LIBRARY_PATH"};
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *value = g_getenv(variables[i]);
+        g_string_append_printf(context, "\n%s", value ? value : "");
+    }
+    return gw_cache_open(context->str);
 }
 
 void gw_parse_sources(const GPtrArray *sources, const gw_frontend_options *options) {
-    source_batch batch = {.sources = sources, .options = options};
-    batch.cache = options->use_cache ? gw_cache_open(options->parser) : NULL;
-    guint wanted = MIN(MIN(usable_cores(), sources->len), MAX_THREADS);
-    GThread *helpers[MAX_THREADS];
-    guint started = 0;
-    while (started + 1 < wanted && (helpers[started] = g_thread_try_new("parse", work, &batch, NULL))) {
-        started++;
-    }
-    work(&batch);
-    while (started > 0) {
-        g_thread_join(helpers[--started]);
-    }
+    source_batch batch = {.sources = sources, .options = options, .checker = gw_input_checker_new()};
+    batch.cache = options->use_cache ? open_cache(options->parser) : NULL;
+    gw_run_threads(sources->len, work, &batch);
     gw_cache_close(batch.cache);
+    gw_input_checker_free(batch.checker);
 }

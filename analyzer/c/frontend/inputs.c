@@ -6,7 +6,7 @@
 
 struct gw_input_checker {
     GMutex lock;
-    GHashTable *verdicts; /* fact -> whether it holds */
+    GHashTable *answers; /* fact -> whether it holds */
 };
 
 char *gw_digest(const void *data, size_t size) {
@@ -70,24 +70,24 @@ GStrv gw_inputs_sources(GBytes *facts) {
 gw_input_checker *gw_input_checker_new(void) {
     gw_input_checker *checker = g_new0(gw_input_checker, 1);
     g_mutex_init(&checker->lock);
-    checker->verdicts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    checker->answers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return checker;
 }
 
 void gw_input_checker_free(gw_input_checker *checker) {
-    g_hash_table_unref(checker->verdicts);
+    g_hash_table_unref(checker->answers);
     g_mutex_clear(&checker->lock);
     g_free(checker);
 }
 
 static bool fact_holds(gw_input_checker *checker, const char *fact) {
-    gpointer verdict = NULL;
-    if (g_hash_table_lookup_extended(checker->verdicts, fact, NULL, &verdict)) {
-        return verdict != NULL;
+    gpointer answer = NULL;
+    if (g_hash_table_lookup_extended(checker->answers, fact, NULL, &answer)) {
+        return answer != NULL;
     }
     g_autofree char *now = gw_input_observe((gw_input_kind)fact[0], path_of(fact));
     bool holds = g_str_equal(now, fact);
-    g_hash_table_insert(checker->verdicts, g_strdup(fact), holds ? checker : NULL);
+    g_hash_table_insert(checker->answers, g_strdup(fact), holds ? checker : NULL);
     return holds;
 }
 

@@ -3,10 +3,7 @@
 #ifndef GRADWATCH_ANALYZER_C_FRONTEND_PROTOCOL_H
 #define GRADWATCH_ANALYZER_C_FRONTEND_PROTOCOL_H
 
-#include <glib.h>
-#include <stdbool.h>
-
-enum { GW_PARSER_SOCKET = 3 }; /* the helper's descriptor */
+#include "analyzer/parsing/message.h"
 
 #define GW_REQUEST_TYPE "(ayaay)" /* the file, the compiler's flags */
 
@@ -20,9 +17,5 @@ GBytes *gw_reply_encode(const gw_reply *reply);
 gw_reply gw_reply_decode(GBytes *message);
 void gw_reply_clear(gw_reply *reply);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gw_reply, gw_reply_clear)
-
-bool gw_message_send(int socket, GBytes *message);
-/* NULL if the other side is gone. */
-GBytes *gw_message_receive(int socket);
 
 #endif

@@ -1,114 +1,113 @@
 /* The remedies that move a call, repeat one, or split or join backwards. */
-#include "analyzer/c/fixes/trial.h"
-
-#include "analyzer/c/control/call.h"
+#include "analyzer/fixes/trial.h"
 
 #include <string.h>
 
-static gw_kept_call keep(gw_machine *machine, const gw_invocation *call, const gw_patch *patch, gw_value result) {
-    gw_kept_call kept = {patch, machine->sim.trail, *call, machine->sim.space.path, result};
+static gw_kept_call keep(gw_sim *sim, const gw_trial_call *call, const gw_patch *patch, gw_value result) {
+    gw_kept_call kept = {patch, sim->trail, memcpy(gw_arena_allocate(&sim->space.arena, call->size), call, call->size),
+                         sim->space.path, result};
     size_t size = call->count * sizeof *call->arguments;
-    kept.call.arguments = memcpy(gw_arena_allocate(&machine->sim.space.arena, size), call->arguments, size);
+    kept.call->arguments = memcpy(gw_arena_allocate(&sim->space.arena, size), call->arguments, size);
     return kept;
 }
 
 /* Runs `action` for each kept call of the patch, on the paths that it shares with the current ones, and drops it there.
  */
 static void consume(gw_trial *trial, GArray *calls, const gw_patch *patch, void (*action)(gw_trial *, gw_kept_call *)) {
-    gw_machine *machine = trial->result.machine;
-    gw_guard path = machine->sim.space.path;
-    const gw_trail *trail = machine->sim.trail;
+    gw_sim *sim = trial->result.sim;
+    gw_guard path = sim->space.path;
+    const gw_trail *trail = sim->trail;
     for (guint i = 0; i < calls->len;) {
         gw_kept_call *entry = &g_array_index(calls, gw_kept_call, i);
         gw_kept_call kept = *entry;
-        machine->sim.space.path = kept.patch == patch ? gw_and(&machine->sim.space.guards, path, kept.paths) : GW_NEVER;
-        entry->paths = gw_without(&machine->sim.space.guards, entry->paths, machine->sim.space.path);
+        sim->space.path = kept.patch == patch ? gw_and(&sim->space.guards, path, kept.paths) : GW_NEVER;
+        entry->paths = gw_without(&sim->space.guards, entry->paths, sim->space.path);
         if (entry->paths == GW_NEVER) {
             g_array_remove_index(calls, i);
         } else {
             i++;
         }
-        if (machine->sim.space.path != GW_NEVER) {
-            machine->sim.trail = kept.trail;
+        if (sim->space.path != GW_NEVER) {
+            sim->trail = kept.trail;
             action(trial, &kept);
         }
     }
-    machine->sim.space.path = path;
-    machine->sim.trail = trail;
+    sim->space.path = path;
+    sim->trail = trail;
 }
 
 static void make_call(gw_trial *trial, gw_kept_call *kept) {
-    gw_call(trial->result.machine, &kept->call);
+    gw_make(trial->result.sim, kept->call);
 }
 
-gw_value gw_postpone(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
-    gw_kept_call kept = keep(trial->result.machine, call, patch, gw_int(0));
+gw_value gw_postpone(gw_trial *trial, gw_trial_call *call, const gw_patch *patch) {
+    gw_kept_call kept = keep(trial->result.sim, call, patch, gw_int(0));
     g_array_append_val(trial->postponed, kept);
-    return call->returns_address && call->count > 0 ? call->arguments[0] : gw_int(0);
+    return call->returns_first && call->count > 0 ? call->arguments[0] : gw_int(0);
 }
 
-static GArray *roots_of(gw_machine *machine, gw_value output) {
+static GArray *roots_of(gw_sim *sim, gw_value output) {
     GArray *roots = g_array_new(FALSE, FALSE, sizeof(gw_sim_edge));
-    gw_sim_add_roots(&machine->sim, roots, output);
+    gw_sim_add_roots(sim, roots, output);
     return roots;
 }
 
 /* The output stands for its term of the loss, and is then cut out of the later backward. */
 static void run_backward_early(gw_trial *trial, gw_kept_call *forward) {
-    gw_machine *machine = trial->result.machine;
-    g_autoptr(GArray) roots = roots_of(machine, forward->result);
+    gw_sim *sim = trial->result.sim;
+    g_autoptr(GArray) roots = roots_of(sim, forward->result);
     for (guint i = roots->len; i-- > 0;) {
         if (g_array_index(roots, gw_sim_edge, i).node->run_by) {
             g_array_remove_index(roots, i);
         }
     }
-    gw_sim_backward(&machine->sim, &(gw_backward_request){.roots = roots});
-    uint32_t serial = machine->sim.forward ? machine->sim.forward_serial : machine->sim.space.serial;
+    gw_sim_backward(sim, &(gw_backward_request){.roots = roots});
+    uint32_t serial = sim->forward ? sim->forward_serial : sim->space.serial;
     for (guint i = 0; i < roots->len; i++) {
         const gw_sim_edge *root = &g_array_index(roots, gw_sim_edge, i);
-        root->node->cut = gw_or(&machine->sim.space.guards, root->node->cut, root->paths);
+        root->node->cut = gw_or(&sim->space.guards, root->node->cut, root->paths);
         g_hash_table_insert(trial->splits, root->node, GUINT_TO_POINTER(serial));
     }
 }
 
-gw_value gw_backward_first(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
+gw_value gw_backward_first(gw_trial *trial, gw_trial_call *call, const gw_patch *patch) {
     consume(trial, trial->forwards, patch, run_backward_early);
-    return gw_call(trial->result.machine, call);
+    return gw_make(trial->result.sim, call);
 }
 
 /* The old output's node becomes a mere link to the new output. */
 static void repeat_forward(gw_trial *trial, gw_kept_call *forward) {
-    gw_machine *machine = trial->result.machine;
-    g_autoptr(GArray) old = roots_of(machine, forward->result);
-    g_autoptr(GArray) fresh = roots_of(machine, gw_call(machine, &forward->call));
+    gw_sim *sim = trial->result.sim;
+    g_autoptr(GArray) old = roots_of(sim, forward->result);
+    g_autoptr(GArray) fresh = roots_of(sim, gw_make(sim, forward->call));
     trial->result.unsound |= old->len != 1 || fresh->len != 1;
     if (!trial->result.unsound) {
         gw_sim_node *link = g_array_index(old, gw_sim_edge, 0).node;
         const gw_sim_edge *output = &g_array_index(fresh, gw_sim_edge, 0);
         trial->result.unsound |= link->leaf || link->freed != GW_NEVER;
         *link = (gw_sim_node){.additive = true};
-        gw_sim_add_edge(&machine->sim, link, output->node, output->paths);
+        gw_sim_add_edge(sim, link, output->node, output->paths);
     }
 }
 
-gw_value gw_forward_after(gw_trial *trial, gw_invocation *call, const gw_patch *patch) {
-    gw_value result = gw_call(trial->result.machine, call);
+gw_value gw_forward_after(gw_trial *trial, gw_trial_call *call, const gw_patch *patch) {
+    gw_value result = gw_make(trial->result.sim, call);
     consume(trial, trial->forwards, patch, repeat_forward);
     return result;
 }
 
-void gw_reorder_after_call(gw_trial *trial, const gw_invocation *call, gw_value result) {
-    gw_machine *machine = trial->result.machine;
-    const gw_trail *trail = machine->sim.trail;
-    bool uses_gradients = gw_trail_does(trail, GW_EFFECT_STEP) || gw_trail_does(trail, GW_EFFECT_ZERO_GRAD);
+void gw_reorder_after_call(gw_trial *trial, const gw_trial_call *call, gw_value result) {
+    gw_sim *sim = trial->result.sim;
+    const gw_trail *trail = sim->trail;
+    bool uses_gradients = trail->did & GW_DID_USE_GRADIENTS;
     trial->result.unsound |= uses_gradients && trial->saved_roots->len > 0;
     for (guint i = 0; i < trial->patches->len; i++) {
         const gw_patch *patch = &g_array_index(trial->patches, gw_patch, i);
-        if (patch->other != gw_c_site_of(trail->site)->form) {
+        if (patch->other != trail->site) {
             continue;
         }
         if (patch->remedy == GW_REMEDY_BACKWARD_EACH || patch->remedy == GW_REMEDY_FORWARD_AGAIN) {
-            gw_kept_call kept = keep(machine, call, patch, result);
+            gw_kept_call kept = keep(sim, call, patch, result);
             g_array_append_val(trial->forwards, kept);
         } else {
             consume(trial, trial->postponed, patch, make_call);
@@ -148,11 +147,11 @@ static bool starves_a_parameter(const GPtrArray *plan) {
 }
 
 static void run_and_detach(gw_trial *trial, const gw_backward_request *request, const GPtrArray *plan) {
-    gw_machine *machine = trial->result.machine;
-    gw_sim_backward(&machine->sim, request);
+    gw_sim *sim = trial->result.sim;
+    gw_sim_backward(sim, request);
     for (guint i = 0; i < plan->len; i++) {
         gw_sim_node *node = plan->pdata[i];
-        node->cut = node->leaf ? GW_NEVER : gw_or(&machine->sim.space.guards, node->cut, node->reached);
+        node->cut = node->leaf ? GW_NEVER : gw_or(&sim->space.guards, node->cut, node->reached);
     }
     trial->has_detached = true;
 }
@@ -160,8 +159,7 @@ static void run_and_detach(gw_trial *trial, const gw_backward_request *request, 
 static void join_saved_roots(gw_trial *trial, gw_backward_request *request) {
     for (guint i = 0; i < trial->patches->len; i++) {
         const gw_patch *patch = &g_array_index(trial->patches, gw_patch, i);
-        if (patch->remedy == GW_REMEDY_ONE_BACKWARD &&
-            patch->other == gw_c_site_of(trial->result.machine->sim.trail->site)->form) {
+        if (patch->remedy == GW_REMEDY_ONE_BACKWARD && patch->other == trial->result.sim->trail->site) {
             g_array_append_vals(request->roots, trial->saved_roots->data, trial->saved_roots->len);
             g_array_set_size(trial->saved_roots, 0);
         }
@@ -183,7 +181,7 @@ bool gw_reorder_backward(gw_trial *trial, gw_backward_request *request, const gw
     if (remedy != GW_REMEDY_DETACH_CARRIED && !trial->has_detached && g_hash_table_size(trial->splits) == 0) {
         return true;
     }
-    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(&trial->result.machine->sim, request->roots);
+    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(trial->result.sim, request->roots);
     trial->result.unsound |=
         !is_separable(trial, plan, asks_for_one_input) || (trial->has_detached && starves_a_parameter(plan));
     if (remedy == GW_REMEDY_DETACH_CARRIED) {

@@ -1,6 +1,6 @@
 /* Which of a project's sources matter when some files have changed. */
-#ifndef GRADWATCH_ANALYZER_PROJECT_CHANGES_H
-#define GRADWATCH_ANALYZER_PROJECT_CHANGES_H
+#ifndef GRADWATCH_ANALYZER_C_PROJECT_CHANGES_H
+#define GRADWATCH_ANALYZER_C_PROJECT_CHANGES_H
 
 #include "analyzer/c/frontend/frontend.h"
 #include "rules/effects/effects.h"

@@ -1,6 +1,6 @@
-#include "analyzer/c/frontend/worker.h"
+#include "analyzer/parsing/worker.h"
 
-#include "analyzer/c/frontend/protocol.h"
+#include "analyzer/parsing/message.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,12 +17,11 @@ static char *start(gw_worker *worker) {
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return g_strdup_printf("cannot start the parser: %s", g_strerror(errno));
     }
-    const char *const arguments[] = {worker->program, NULL};
     const int target = GW_PARSER_SOCKET;
     g_autoptr(GError) error = NULL;
     bool started = g_spawn_async_with_pipes_and_fds(
-        NULL, arguments, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, -1, -1, -1, &ends[1],
-        &target, 1, &worker->pid, NULL, NULL, NULL, &error);
+        NULL, worker->command, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_STDOUT_TO_DEV_NULL, NULL,
+        NULL, -1, -1, -1, &ends[1], &target, 1, &worker->pid, NULL, NULL, NULL, &error);
     close(ends[1]);
     if (!started) {
         close(ends[0]);
@@ -71,14 +70,14 @@ static char *watch(const gw_worker *worker) {
     return NULL;
 }
 
-static char *describe_end(int status) {
+static char *describe_end(const gw_worker *worker, int status) {
     if (WIFSIGNALED(status)) {
-        return g_strdup_printf("libclang crashed on it (%s)", g_strsignal(WTERMSIG(status)));
+        return g_strdup_printf("%s crashed on it (%s)", worker->parser, g_strsignal(WTERMSIG(status)));
     }
     if (WEXITSTATUS(status) == EXIT_CANNOT_LOAD) {
-        return g_strdup("the parser cannot load libclang: install libclang-19-dev (17 or later) and build again");
+        return g_strdup(worker->cannot_load);
     }
-    return g_strdup_printf("libclang crashed on it (exit status %d)", WEXITSTATUS(status));
+    return g_strdup_printf("%s crashed on it (exit status %d)", worker->parser, WEXITSTATUS(status));
 }
 
 GBytes *gw_worker_ask(gw_worker *worker, GBytes *request, char **failure) {
@@ -96,7 +95,7 @@ GBytes *gw_worker_ask(gw_worker *worker, GBytes *request, char **failure) {
     kill(worker->pid, SIGKILL);
     int status = reap(worker);
     if (!*failure) {
-        *failure = describe_end(status);
+        *failure = describe_end(worker, status);
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "analyzer/project/compile_commands.h"
+#include "analyzer/c/project/compile_commands.h"
 
 #include "analyzer/c/frontend/flags.h"
 #include "analyzer/project/json_file.h"

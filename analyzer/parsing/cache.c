@@ -1,12 +1,9 @@
-/* An entry is one file: a checksum of the key and the reply, then the reply. The key covers what is known before
- * parsing, and the reply lists the rest (inputs.h). */
-#include "analyzer/c/frontend/cache.h"
-
-#include "analyzer/c/frontend/inputs.h"
-#include "analyzer/c/frontend/protocol.h"
+/* An entry is one file: a checksum of the key and the reply, then the reply. */
+#include "analyzer/parsing/cache.h"
 
 #include <glib/gstdio.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <string.h>
 #include <utime.h>
 
@@ -14,27 +11,18 @@ enum { MAX_FOLDER_BYTES = 256 << 20, TRIMMED_FOLDER_BYTES = 192 << 20, CHECKSUM_
 
 struct gw_cache {
     char *folder;
-    char *context; /* the parser's build, and the environment that it reads */
-    gw_input_checker *checker;
+    char *context;
     atomic_bool has_grown;
 };
 
-gw_cache *gw_cache_open(const char *parser) {
+gw_cache *gw_cache_open(const char *context) {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "gradwatch", "check", NULL);
     if (g_mkdir_with_parents(folder, PRIVATE_FOLDER) != 0) {
         return NULL;
     }
-    g_autofree char *build = gw_input_observe(GW_INPUT_SOURCE, parser);
-    GString *context = g_string_new(build);
-    const char *const variables[] = {"CPATH", "C_INCLUDE_PATH", "LD_LIBRARY_PATH"};
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *value = g_getenv(variables[i]);
-        g_string_append_printf(context, "\n%s", value ? value : "");
-    }
     gw_cache *cache = g_new0(gw_cache, 1);
     cache->folder = g_steal_pointer(&folder);
-    cache->context = g_string_free(context, FALSE);
-    cache->checker = gw_input_checker_new();
+    cache->context = g_strdup(context);
     return cache;
 }
 
@@ -47,8 +35,7 @@ static char *finish_checksum(GChecksum *checksum, GBytes *last) {
     return g_strdup(g_checksum_get_string(checksum));
 }
 
-char *gw_cache_key(const gw_cache *cache, const char *source, GBytes *request) {
-    g_autofree char *content = gw_input_observe(GW_INPUT_SOURCE, source);
+char *gw_cache_key(const gw_cache *cache, const char *content, GBytes *request) {
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     checksum_text(key, cache->context);
     checksum_text(key, content);
@@ -73,10 +60,6 @@ GBytes *gw_cache_find(gw_cache *cache, const char *key) {
     g_autoptr(GBytes) message = g_bytes_new(entry + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
     g_autofree char *checksum = entry_checksum(key, message);
     if (memcmp(entry, checksum, CHECKSUM_LENGTH) != 0) {
-        return NULL;
-    }
-    g_auto(gw_reply) reply = gw_reply_decode(message);
-    if (g_bytes_get_size(reply.inputs) == 0 || !gw_inputs_hold(cache->checker, reply.inputs)) {
         return NULL;
     }
     utime(path, NULL);
@@ -143,7 +126,6 @@ void gw_cache_close(gw_cache *cache) {
     if (cache->has_grown) {
         trim(cache->folder);
     }
-    gw_input_checker_free(cache->checker);
     g_free(cache->context);
     g_free(cache->folder);
     g_free(cache);

@@ -1,6 +1,6 @@
 /* Sources are related through the names that they define and use: first upwards, to whatever uses a touched source, and
  * then downwards, to whatever those need. */
-#include "analyzer/project/changes.h"
+#include "analyzer/c/project/changes.h"
 
 #include "analyzer/project/paths.h"
 #include "support/source_file.h"

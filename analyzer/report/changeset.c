@@ -1,4 +1,4 @@
-#include "analyzer/report/patch.h"
+#include "analyzer/report/changeset.h"
 
 #include "analyzer/report/wording.h"
 #include "support/source_file.h"
@@ -8,28 +8,28 @@
 #include <unistd.h>
 
 static void free_file(gpointer data) {
-    gw_file_patch *file = data;
+    gw_file_change *file = data;
     g_string_free(file->original, TRUE);
     g_ptr_array_unref(file->edits);
     g_free(file);
 }
 
-void gw_patch_free(gw_patch *patch) {
+void gw_changeset_free(gw_changeset *patch) {
     g_ptr_array_unref(patch->files);
     g_free(patch);
 }
 
-static gw_file_patch *file_for(gw_patch *patch, const char *path) {
+static gw_file_change *file_for(gw_changeset *patch, const char *path) {
     for (guint i = 0; i < patch->files->len; i++) {
-        gw_file_patch *file = patch->files->pdata[i];
+        gw_file_change *file = patch->files->pdata[i];
         if (g_str_equal(file->path, path)) {
             return file;
         }
     }
     size_t size = 0;
     g_autofree char *text = gw_source_read(path, &size);
-    gw_file_patch *file = g_new(gw_file_patch, 1);
-    *file = (gw_file_patch){path, g_string_new_len(text, text ? (gssize)size : 0), g_ptr_array_new()};
+    gw_file_change *file = g_new(gw_file_change, 1);
+    *file = (gw_file_change){path, g_string_new_len(text, text ? (gssize)size : 0), g_ptr_array_new()};
     g_ptr_array_add(patch->files, file);
     return file;
 }
@@ -37,24 +37,26 @@ static gw_file_patch *file_for(gw_patch *patch, const char *path) {
 static gboolean same_edit(gconstpointer a, gconstpointer b) {
     const gw_text_edit *left = a;
     const gw_text_edit *right = b;
-    return left->begin == right->begin && left->end == right->end && g_str_equal(left->text, right->text);
+    return left->span.begin == right->span.begin && left->span.end == right->span.end &&
+           g_str_equal(left->text, right->text);
 }
 
 /* Two insertions at one place clash too: neither fix was checked with the other's order. */
-static bool fits(const gw_file_patch *file, const gw_text_edit *edit) {
+static bool fits(const gw_file_change *file, const gw_text_edit *edit) {
     if (g_ptr_array_find_with_equal_func(file->edits, edit, same_edit, NULL)) {
         return true;
     }
     for (guint i = 0; i < file->edits->len; i++) {
         const gw_text_edit *taken = file->edits->pdata[i];
-        if (taken->begin == edit->begin || (taken->begin < edit->end && edit->begin < taken->end)) {
+        if (taken->span.begin == edit->span.begin ||
+            (taken->span.begin < edit->span.end && edit->span.begin < taken->span.end)) {
             return false;
         }
     }
-    return edit->begin <= edit->end && edit->end <= file->original->len;
+    return edit->span.begin <= edit->span.end && edit->span.end <= file->original->len;
 }
 
-static bool take_fix(gw_patch *patch, const gw_checked_fix *fix) {
+static bool take_fix(gw_changeset *patch, const gw_checked_fix *fix) {
     for (size_t i = 0; i < fix->edit_count; i++) {
         if (!fits(file_for(patch, fix->edits[i].span.file), &fix->edits[i])) {
             return false;
@@ -72,21 +74,21 @@ static bool take_fix(gw_patch *patch, const gw_checked_fix *fix) {
 static int by_position(gconstpointer a, gconstpointer b) {
     const gw_text_edit *left = *(const gw_text_edit *const *)a;
     const gw_text_edit *right = *(const gw_text_edit *const *)b;
-    if (left->begin != right->begin) {
-        return left->begin < right->begin ? -1 : 1;
+    if (left->span.begin != right->span.begin) {
+        return left->span.begin < right->span.begin ? -1 : 1;
     }
-    return (left->end > right->end) - (left->end < right->end);
+    return (left->span.end > right->span.end) - (left->span.end < right->span.end);
 }
 
-gw_patch *gw_patch_new(const GArray *findings, guint limit) {
-    gw_patch *patch = g_new(gw_patch, 1);
-    *patch = (gw_patch){.files = g_ptr_array_new_with_free_func(free_file)};
+gw_changeset *gw_changeset_new(const GArray *findings, guint limit) {
+    gw_changeset *patch = g_new(gw_changeset, 1);
+    *patch = (gw_changeset){.files = g_ptr_array_new_with_free_func(free_file)};
     for (guint i = 0; i < findings->len && patch->fix_count < limit; i++) {
         const gw_checked_fix *fix = gw_automatic_fix(&g_array_index(findings, gw_finding, i));
         patch->fix_count += fix && take_fix(patch, fix);
     }
     for (guint i = patch->files->len; i-- > 0;) {
-        gw_file_patch *file = patch->files->pdata[i];
+        gw_file_change *file = patch->files->pdata[i];
         g_ptr_array_sort(file->edits, by_position);
         if (file->edits->len == 0) {
             g_ptr_array_remove_index(patch->files, i);
@@ -95,13 +97,13 @@ gw_patch *gw_patch_new(const GArray *findings, guint limit) {
     return patch;
 }
 
-GString *gw_patched_text(const gw_file_patch *file, guint first, guint count, size_t begin, size_t end) {
+GString *gw_patched_text(const gw_file_change *file, guint first, guint count, size_t begin, size_t end) {
     GString *text = g_string_new(NULL);
     for (guint i = first; i < first + count; i++) {
         const gw_text_edit *edit = file->edits->pdata[i];
-        g_string_append_len(text, file->original->str + begin, (gssize)(edit->begin - begin));
+        g_string_append_len(text, file->original->str + begin, (gssize)(edit->span.begin - begin));
         g_string_append(text, edit->text);
-        begin = edit->end;
+        begin = edit->span.end;
     }
     return g_string_append_len(text, file->original->str + begin, (gssize)(end - begin));
 }
@@ -125,9 +127,9 @@ static bool replace_file(const char *path, const GString *text, char **error) {
     return true;
 }
 
-static bool revert_first(const gw_patch *patch, guint count, char **error) {
+static bool revert_first(const gw_changeset *patch, guint count, char **error) {
     for (guint i = 0; i < count; i++) {
-        const gw_file_patch *file = patch->files->pdata[i];
+        const gw_file_change *file = patch->files->pdata[i];
         if (!replace_file(file->path, file->original, error)) {
             return false;
         }
@@ -135,13 +137,13 @@ static bool revert_first(const gw_patch *patch, guint count, char **error) {
     return true;
 }
 
-bool gw_patch_revert(const gw_patch *patch, char **error) {
+bool gw_changeset_revert(const gw_changeset *patch, char **error) {
     return revert_first(patch, patch->files->len, error);
 }
 
-bool gw_patch_apply(const gw_patch *patch, char **error) {
+bool gw_changeset_apply(const gw_changeset *patch, char **error) {
     for (guint i = 0; i < patch->files->len; i++) {
-        const gw_file_patch *file = patch->files->pdata[i];
+        const gw_file_change *file = patch->files->pdata[i];
         g_autoptr(GString) text = gw_patched_text(file, 0, file->edits->len, 0, file->original->len);
         if (!replace_file(file->path, text, error)) {
             g_autofree char *second_failure = NULL;

@@ -1,11 +1,12 @@
-#include "analyzer/c/fixes/edits.h"
+#include "analyzer/c/edits.h"
 
 #include <string.h>
 
 typedef struct {
-    gw_reporter *reporter;
+    gw_results *results;
     const gw_patch *patch;
     const gw_ir_unit *unit;
+    const gw_ir_call *form;
     const gw_ir_range *call;
     const char *file, *source;
     size_t size;
@@ -20,7 +21,7 @@ static const gw_ir_range *range_at(const editor *e, uint32_t index) {
 
 /* NULL unless it is written between the call's own parentheses, and is one argument. */
 static const gw_ir_range *argument_at(const editor *e, uint32_t index) {
-    const gw_ir_call *call = e->patch->call;
+    const gw_ir_call *call = e->form;
     if (index >= call->argument_count) {
         return NULL;
     }
@@ -44,19 +45,8 @@ static size_t line_start(const editor *e, size_t offset) {
     return offset;
 }
 
-static void locate(const editor *e, size_t offset, unsigned *line, unsigned *column) {
-    *line = 1;
-    for (size_t i = 0; i < offset; i++) {
-        *line += e->source[i] == '\n';
-    }
-    *column = (unsigned)(offset - line_start(e, offset)) + 1;
-}
-
 static void replace(const editor *e, size_t begin, size_t end, const char *text) {
-    gw_text_edit edit = {
-        .span.file = e->file, .begin = begin, .end = end, .text = gw_reporter_text(e->reporter, "%s", text)};
-    locate(e, begin, &edit.span.first_line, &edit.span.first_column);
-    locate(e, end, &edit.span.last_line, &edit.span.end_column);
+    gw_text_edit edit = gw_results_edit(e->results, e->file, begin, end, text);
     g_array_append_val(e->edits, edit);
 }
 
@@ -81,7 +71,7 @@ static char *separator(const editor *e, const gw_ir_range *statement) {
 }
 
 static const gw_ir_range *free_standing_statement(const editor *e) {
-    return e->patch->call->flags & GW_IR_CALL_IN_BLOCK ? range_at(e, e->patch->call->statement) : NULL;
+    return e->form->flags & GW_IR_CALL_IN_BLOCK ? range_at(e, e->form->statement) : NULL;
 }
 
 /* Past a comment that ends the statement's line, so that the comment stays with it. */
@@ -104,7 +94,7 @@ static bool is_plain(const char *expression) {
 static bool edit_no_sync(const editor *e) {
     const gw_ir_range *statement = free_standing_statement(e);
     g_autofree char *model = text_of(e, argument_at(e, e->patch->argument));
-    if (!statement || !is_plain(model) || (e->patch->call->flags & GW_IR_CALL_CONDITIONAL)) {
+    if (!statement || !is_plain(model) || (e->form->flags & GW_IR_CALL_CONDITIONAL)) {
         return false;
     }
     g_autofree char *between = separator(e, statement);
@@ -168,7 +158,7 @@ static bool edit_call_wrapper(const editor *e) {
 }
 
 static bool edit_retain(const editor *e) {
-    const gw_ir_range *flags = argument_at(e, e->patch->call->argument_count - 1);
+    const gw_ir_range *flags = argument_at(e, e->form->argument_count - 1);
     g_autofree char *text = text_of(e, flags);
     if (!is_plain(text)) {
         return false;
@@ -179,14 +169,20 @@ static bool edit_retain(const editor *e) {
     return true;
 }
 
-bool gw_patch_edits(gw_reporter *reporter, const gw_patch *patch, GArray *edits) {
-    const gw_ir_unit *unit = patch->caller->unit;
-    editor e = {
-        .reporter = reporter, .patch = patch, .unit = unit, .call = &unit->ranges[patch->call->range], .edits = edits};
-    e.file = gw_reporter_span(reporter, unit, e.call).file;
-    e.source = gw_reporter_source(reporter, e.file, &e.size);
-    if (!patch->built_in || patch->within || (patch->call->flags & GW_IR_CALL_FROM_MACRO) ||
-        !range_at(&e, patch->call->range)) {
+bool gw_c_edit(G_GNUC_UNUSED void *program, gw_results *results, const gw_patch *patch, GArray *edits) {
+    const gw_c_site *site = gw_c_site_of(patch->site);
+    const gw_ir_unit *unit = site->caller->unit;
+    editor e = {.results = results,
+                .patch = patch,
+                .unit = unit,
+                .form = site->form,
+                .call = &unit->ranges[site->form->range],
+                .file = site->site.span.file,
+                .edits = edits};
+    e.source = gw_results_source(results, e.file, &e.size);
+    const gw_symbol *function = patch->function;
+    bool is_built_in = function && function->declaration && function->declaration->built_in;
+    if (!is_built_in || patch->within || (e.form->flags & GW_IR_CALL_FROM_MACRO) || !range_at(&e, e.form->range)) {
         return false;
     }
     switch (patch->remedy) {
@@ -198,7 +194,8 @@ bool gw_patch_edits(gw_reporter *reporter, const gw_patch *patch, GArray *edits)
     case GW_REMEDY_LOCAL_FORWARD:
         return wrap_in_call(&e, argument_at(&e, patch->argument), "gw_ddp_module");
     case GW_REMEDY_CLONE_SAVED:
-        return wrap_in_call(&e, patch->argument == GW_IR_NONE ? e.call : argument_at(&e, patch->argument), "gw_clone");
+        return wrap_in_call(&e, patch->argument == GW_NO_ARGUMENT ? e.call : argument_at(&e, patch->argument),
+                            "gw_clone");
     case GW_REMEDY_BROADCAST_OFF:
         return edit_broadcast_off(&e);
     case GW_REMEDY_SYNC_BATCH_NORM:
