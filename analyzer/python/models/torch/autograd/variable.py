@@ -1,0 +1,3 @@
+"""Variable, under the name of its home."""
+
+from . import Variable as Variable

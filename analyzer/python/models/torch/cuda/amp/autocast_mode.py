@@ -1,0 +1,3 @@
+"""autocast, under the name of its home."""
+
+from . import autocast as autocast

@@ -1,0 +1,3 @@
+"""GradScaler, under the name of its home."""
+
+from . import GradScaler as GradScaler

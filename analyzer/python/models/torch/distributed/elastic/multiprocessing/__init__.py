@@ -1,0 +1,1 @@
+"""What scripts use of the processes that torchrun starts."""

@@ -1,0 +1,3 @@
+"""FSDP, under the name of its home."""
+
+from . import *  # noqa: F403

@@ -1,0 +1,5 @@
+"""FSDP's GradScaler."""
+
+from ...amp import GradScaler
+
+ShardedGradScaler = GradScaler

@@ -1,0 +1,3 @@
+"""Collectives that have a gradient."""
+
+from .functional import *  # noqa: F403

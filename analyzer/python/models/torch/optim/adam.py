@@ -1,0 +1,3 @@
+"""Adam, under the name of its home."""
+
+from . import Adam as Adam

@@ -1,0 +1,3 @@
+"""AdamW, under the name of its home."""
+
+from . import AdamW as AdamW

@@ -1,0 +1,3 @@
+"""RMSprop, under the name of its home."""
+
+from . import RMSprop as RMSprop

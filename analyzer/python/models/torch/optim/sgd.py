@@ -1,0 +1,3 @@
+"""SGD, under the name of its home."""
+
+from . import SGD as SGD

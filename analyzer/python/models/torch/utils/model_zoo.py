@@ -1,0 +1,5 @@
+"""Downloading weights."""
+
+from .._common import data
+
+load_url = data

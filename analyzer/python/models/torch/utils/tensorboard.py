@@ -1,0 +1,5 @@
+"""Logging to TensorBoard."""
+
+from .._common import InertScope
+
+SummaryWriter = InertScope
