@@ -34,24 +34,30 @@ def _is(pattern: str, name: str) -> bool:
     return _gw.matches(pattern, name) is not None
 
 
-def vary(flag: str, default: Any, choices: Any = None, required: bool = False, key: Any = None) -> Any:
+def _plain_name(flag: str) -> str:
+    return flag.lstrip("-").replace("-", "_").rpartition(".")[2].lower()
+
+
+def vary(
+    flag: str, default: Any, choices: Any = None, required: bool = False, kind: Any = None, key: Any = None
+) -> Any:
     """The value of an option that was not given. `key` is its name in the program, where that is not the flag's."""
-    name = (key or flag).lstrip("-").replace("-", "_").rpartition(".")[2].lower()
+    name = _plain_name(key or flag)
     if name == "local_rank":
         return _gw.rank()
     if not _gw.is_known(default):
         return default
-    if isinstance(default, bool):
-        choose = _gw.needed_option if _is(_PARALLEL_FLAG, name) else _gw.option
-        return choose(flag, default, [not default])
-    if name == "launcher" and default in (None, "none"):
-        return _gw.needed_option(flag, default, ["pytorch"])
+    parallel = _parallel_value(name, default, kind)
+    if parallel is not None:
+        return parallel if required else _gw.needed_option(flag, default, [parallel])
+    if isinstance(default, bool) or kind is bool:
+        return (_gw.needed_option if name == "do_train" else _gw.option)(flag, default, [not default])
     if choices is not None and _gw.is_known(choices):
         return _choose(flag, default, list(choices), required)
-    if _is(_PROCESS_COUNT, name) and isinstance(default, int):
-        return _gw.needed_option(flag, default, [_gw.world_size()])
-    if isinstance(default, int):
-        return _vary_number(flag, name, default)
+    if default == -1 and name in ("rank", "node_rank"):
+        return 0
+    if default == 1 and _is(_ACCUMULATION, name):
+        return _gw.option(flag, 1, [2])
     if required and _is(_CONFIG_PATH, name) and _gw.arguments() is None:
         paths = _shipped_configs()
         if paths:
@@ -59,14 +65,21 @@ def vary(flag: str, default: Any, choices: Any = None, required: bool = False, k
     return _gw.unknown() if required else default
 
 
-def _vary_number(flag: str, name: str, default: int) -> Any:
-    if name in ("rank", "node_rank") and default == -1:
-        return 0
-    if default == 0 and _is(_PARALLEL_FLAG, name):
-        return _gw.needed_option(flag, 0, [1])
-    if default == 1 and _is(_ACCUMULATION, name):
-        return _gw.option(flag, 1, [2])
-    return default
+def vary_if_parallel(flag: str, default: Any) -> Any:
+    """For a value in a config that the command line can override."""
+    parallel = _parallel_value(_plain_name(flag), default, None) if _gw.is_known(default) else None
+    return default if parallel is None else _gw.needed_option(flag, default, [parallel])
+
+
+def _parallel_value(name: str, default: Any, kind: Any) -> Any:
+    """The value that makes the job parallel, or None if this is no such option."""
+    if name == "launcher":
+        return "pytorch" if default in (None, "none") else None
+    if not (isinstance(default, int) or (default is None and kind in (int, bool))):
+        return None
+    if _is(_PROCESS_COUNT, name) and not isinstance(default, bool):
+        return _gw.world_size()
+    return True if not default and _is(_PARALLEL_FLAG, name) else None
 
 
 def _choose(flag: str, default: Any, choices: list[Any], required: bool) -> Any:
@@ -144,4 +157,4 @@ def value_of(
         return named[name] if kind is str else literal(named[name])
     if "no" + name in named or "no_" + name in named:
         return False
-    return vary("--" + name, default, choices, required)
+    return vary("--" + name, default, choices, required, kind)

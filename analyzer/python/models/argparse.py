@@ -69,7 +69,7 @@ class Action:
                 return default
             return self.const if _options.vary(flag, False) else default
         if self.nargs in (None, "?"):
-            return _options.vary(flag, default, self.choices, self.required, self.dest)
+            return _options.vary(flag, default, self.choices, self.required, self.type, self.dest)
         return _gw.unknown() if self.required else default
 
 

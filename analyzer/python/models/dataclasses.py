@@ -52,11 +52,13 @@ def _initializer(all_fields: dict[str, Field]) -> Any:
             named.update(zip([name for name, each in all_fields.items() if each.init and not each.kw_only], values))
         for name, each in all_fields.items():
             if name in named:
-                object.__setattr__(self, name, named[name])
+                object.__setattr__(self, name, named.pop(name))
             elif not each._required():
                 object.__setattr__(self, name, each._default())
             elif each.init:
                 object.__setattr__(self, name, _gw.unknown())
+        for name, value in named.items():  # Models of libraries declare only the fields that matter.
+            object.__setattr__(self, name, value)
         if hasattr(self, "__post_init__"):
             wanted = [name for name, _, _, _ in _gw.signature(self.__post_init__) if name in all_fields]
             self.__post_init__(*[getattr(self, name) for name in wanted])

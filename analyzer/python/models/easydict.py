@@ -7,19 +7,13 @@ class EasyDict(dict[Any, Any]):
     """A dict whose keys are attributes too, as are those of the dicts inside it. Other config classes build on it."""
 
     def __init__(self, mapping: Any = None, /, **named: Any) -> None:
-        if _gw.is_known(mapping):
-            self.update(mapping or {}, **named)
-        else:
-            self._lose_track()
+        if mapping is not None:
+            self._merge(dict(mapping) if _gw.is_known(mapping) and not isinstance(mapping, dict) else mapping)
+        self._merge(named)
 
     def _lose_track(self) -> None:
-        """Values came from a source that is not known, so any key may be there, with any value."""
+        """Values came from a source that is not known. The defaults stand, and any other key may be there."""
         object.__setattr__(self, "_incomplete", True)
-        for key, value in list(dict.items(self)):
-            if _gw.is_known(value) and isinstance(value, EasyDict):
-                value._lose_track()
-            else:
-                dict.__setitem__(self, key, _gw.unknown())
 
     _incomplete = False
 
@@ -63,11 +57,33 @@ class EasyDict(dict[Any, Any]):
         for key, value in dict(mapping, **named).items():
             self[key] = value
 
+    def _merge(self, other: Any) -> None:
+        if not _gw.is_known(other):
+            self._lose_track()
+            return
+        if isinstance(other, EasyDict) and other._incomplete:
+            self._lose_track()
+        for key, value in dict.items(other or {}):
+            mine: Any = dict.get(self, key)
+            if _is_dict(mine) and _is_dict(value):
+                mine._merge(value)
+            else:
+                self[key] = self._nested(value) if _is_dict(value) else value
+
+    def _put(self, path: str, value: Any) -> None:
+        for key in path.split(".")[::-1]:
+            value = {key: value}
+        self._merge(value)
+
     def copy(self) -> Any:
         return _gw.copy(self, False)
 
     def _plain(self) -> Any:
-        return _gw.unknown() if self._incomplete else {key: _plain(self[key]) for key in self}
+        return _gw.copy(self, False) if self._incomplete else {key: _plain(self[key]) for key in self}
+
+
+def _is_dict(value: Any) -> bool:
+    return _gw.is_known(value) and isinstance(value, dict)
 
 
 def _plain(value: Any) -> Any:

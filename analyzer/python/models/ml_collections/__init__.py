@@ -1,0 +1,2 @@
+from .config_dict import ConfigDict as ConfigDict
+from .config_dict import FrozenConfigDict as FrozenConfigDict
