@@ -100,14 +100,9 @@ class Session:
                 raise
 
     @property
-    def run(self) -> str:
-        """The run's id in the database, as `gradwatch explain --run` takes it."""
-        return self._recording.run
-
-    @property
     def conflicts(self) -> list[Conflict]:
         """Those of this process and of the processes that it started, in order, so far. One that repeats is listed
-        for its first 1,000 times."""
+        for its first 1,000 times, and an ignored one never."""
         self._catch_up()
         return list(self._conflicts)
 
@@ -131,7 +126,7 @@ class Session:
 
     def __repr__(self) -> str:
         state = "open" if self in _open_sessions else "closed"
-        return f"<gradwatch.Session {self.run}, {state}, conflicts: {len(self.conflicts)}, notes: {len(self.notes)}>"
+        return f"<gradwatch.Session {state}, conflicts: {len(self.conflicts)}, notes: {len(self.notes)}>"
 
     def _catch_up(self) -> None:
         with _lock:

@@ -33,8 +33,10 @@ class Conflict:
     backward_file: str | None
     backward_line: int | None
     run: str
+    """As this process knows it. Ranks that each made their own id get a common one in the database."""
     rank: int
     attempt: int
+    """Counts the restarts that this process knows of: torchrun's, and those of the recorder for other options."""
     step: int
     seq: int
     tensor_id: int | None

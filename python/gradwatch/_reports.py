@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import atexit
-import ctypes
 import json
 import os
 import threading
@@ -48,7 +47,6 @@ class Reports:
         self._trace = trace
         self._run = os.fsdecode(trace.options.run_id)
         self._latest_place = "", 0
-        trace.library.gw_torch_latest_rows.restype = ctypes.c_char_p
 
     def attach(self, session: Session) -> None:
         self._guard, self._loop = session.guard, session.loop
@@ -57,7 +55,7 @@ class Reports:
 
     def follow_listeners(self) -> None:
         """Call when a session of `watch()` has opened or closed. Each place will be warned of anew."""
-        self._trace.library.gw_torch_listen(self._trace.handle, ctypes.c_bool(listeners.exist()))
+        self._trace.library.gw_torch_listen(self._trace.handle, listeners.exist())
         if listeners.exist() and _tell_of_backward not in self._loop.before_next_backward:
             self._loop.before_next_backward.append(_tell_of_backward)
 
@@ -98,6 +96,8 @@ class Reports:
         text = self._trace.library.gw_torch_latest_rows(self._trace.handle)
         if text:
             news = json.loads(text.decode(errors="replace"))
+            if not news["conflicts"]:
+                return message
             first = news["conflicts"][0]
             role = "write" if first["write_file"] else "backward"
             self._latest_place = first[f"{role}_file"] or "<unknown>", first[f"{role}_line"] or 0

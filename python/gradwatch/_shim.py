@@ -56,6 +56,9 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gw_torch_label": (c_uint32, c_void_p, c_char_p, c_char_p, c_char_p, c_int),
     "gw_torch_writes": (c_int64,),
     "gw_torch_event": (c_int64, c_void_p, c_int, c_uint32, c_uint32, c_int64),
+    "gw_torch_latest_rows": (c_char_p, c_void_p),
+    "gw_torch_listen": (None, c_void_p, c_bool),
+    "gw_torch_pin": (None, c_char_p, c_char_p),
     "gw_torch_report": (c_bool, c_void_p, c_char_p, POINTER(c_char_p)),
 }
 

@@ -23,7 +23,7 @@ import torch
 from . import _cells as cells
 from ._ownership import Owner, owner_of
 
-Site = Optional[tuple[str, int]]  # an absolute path and a line
+Site = Optional[tuple[str, int]]  # an absolute path or a notebook's cell, and a line
 
 USER = 100  # the highest standing: the search for a site ends at such a frame
 
@@ -43,9 +43,9 @@ class _Paths(dict[str, str]):
     """From a code object's file to its absolute path. A cell's is not kept: each execution gives it a new number."""
 
     def __missing__(self, file: str) -> str:
-        number = cells.number_of(file)
-        if number is not None:
-            return cells.copy_of(file, number)
+        cell = cells.name_of(file)
+        if cell is not None:
+            return cell
         self[file] = os.fsencode(file if file.startswith("<") else os.path.abspath(file)).decode(errors="replace")
         return self[file]
 

@@ -1,9 +1,11 @@
 /* Records a verdict, and decides whether the user hears of it. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "python/shim/judge.h"
 #include "python/shim/rows.h"
 #include "python/shim/session.h"
+#include "rules/ignores.h"
 
 /* So that the list of a session of `watch()` stays bounded, however long the job runs. */
 enum { MOST_LISTED_REPEATS = 1000 };
@@ -20,37 +22,72 @@ static json_int_t count_repeat(gw_torch_session *session, const gw_conflict *con
     return before;
 }
 
-static bool list_rows(gw_torch_session *session, const gw_conflict *conflicts, size_t count, const char *message) {
-    json_t *rows = gw_torch_rows(conflicts, count, &session->context, gw_recorder_position(session->recorder));
+static bool list_rows(gw_torch_session *session, const gw_torch_verdict *verdict, const char *message) {
+    const int64_t last_seq = gw_recorder_position(session->recorder);
+    json_t *rows = gw_torch_rows(verdict->conflicts, verdict->count, &session->context, last_seq);
     json_t *news = json_pack("{s:o, s:o}", "conflicts", rows, "explanation", json_string_nocheck(message));
     session->rows = json_dumps(news, JSON_COMPACT);
     json_decref(news);
     return session->rows != NULL;
 }
 
-static bool announce(gw_torch_session *session, const gw_torch_verdict *verdict) {
-    if (verdict->count == 0) {
-        return true;
+/* What is left of a judgement without the ignored conflicts. An error of PyTorch's is explained whatever is ignored. */
+static gw_torch_verdict without_ignored(const gw_torch_verdict *all, bool has_raised, gw_conflict *room) {
+    gw_torch_verdict left = {.conflicts = room, .is_error = all->is_error, .is_quiet = all->is_quiet};
+    bool may_harm = false;
+    for (size_t i = 0; i < all->count; i++) {
+        if (has_raised || !gw_conflict_is_ignored(&all->conflicts[i])) {
+            room[left.count++] = all->conflicts[i];
+            may_harm |= all->conflicts[i].harm != GW_HARM_HARMLESS;
+        }
     }
-    const json_int_t repeats = count_repeat(session, verdict->conflicts, verdict->is_quiet);
-    const bool is_told = verdict->is_error || (!verdict->is_quiet && repeats == 0);
+    if (left.count < all->count && !may_harm) {
+        left.is_error = false;
+        left.is_quiet = true;
+    }
+    return left;
+}
+
+static bool announce(gw_torch_session *session, const gw_torch_verdict *all, const gw_torch_verdict *heard) {
+    const json_int_t repeats = heard->count ? count_repeat(session, heard->conflicts, heard->is_quiet) : 0;
+    const bool is_told = heard->is_error || (!heard->is_quiet && repeats == 0);
+    const bool is_listed = heard->count && session->has_listeners && repeats < MOST_LISTED_REPEATS;
     if (is_told) {
-        gw_recorder_conflicts(session->recorder, verdict->conflicts, verdict->count);
+        gw_recorder_conflicts(session->recorder, all->conflicts, all->count);
     } else {
-        gw_recorder_conflicts_later(session->recorder, verdict->conflicts, verdict->count);
+        gw_recorder_conflicts_later(session->recorder, all->conflicts, all->count);
     }
-    if (!is_told && !(session->has_listeners && repeats < MOST_LISTED_REPEATS)) {
+    if (!is_told && !is_listed) {
         return true;
     }
-    session->context.is_error = verdict->is_error;
-    char *message = gw_conflict_message(verdict->conflicts, verdict->count, &session->context);
-    const bool is_listed = message && list_rows(session, verdict->conflicts, verdict->count, message);
+    session->context.is_error = heard->is_error;
+    char *message = gw_conflict_message(heard->conflicts, heard->count, &session->context);
+    const bool has_rows = message && list_rows(session, all, message);
     if (is_told) {
         session->message = message;
     } else {
         free(message);
     }
-    return is_listed;
+    return has_rows;
+}
+
+static bool record(gw_torch_session *session, const gw_torch_verdict *verdict, const json_t *observation) {
+    if (verdict->count == 0) {
+        return true;
+    }
+    gw_conflict *room = calloc(verdict->count, sizeof *room);
+    if (!room) {
+        return false;
+    }
+    const char *outcome = json_string_value(json_object_get(observation, "outcome"));
+    const gw_torch_verdict heard = without_ignored(verdict, outcome && strcmp(outcome, "raised") == 0, room);
+    const bool is_announced = announce(session, verdict, &heard);
+    free(room);
+    return is_announced;
+}
+
+void gw_torch_pin(const char *name, const char *text) {
+    gw_source_pin(name, text);
 }
 
 void gw_torch_listen(gw_torch_session *session, bool has_listeners) {
@@ -72,7 +109,7 @@ bool gw_torch_report(gw_torch_session *session, const char *observation, const c
         settings->record_full && settings->full_first_step == 0 && settings->full_last_step == INT64_MAX;
     json_t *parsed = json_loads(observation, 0, NULL);
     gw_torch_verdict verdict;
-    const bool reported = gw_torch_judge(parsed, saw_every_step, &verdict) && announce(session, &verdict);
+    const bool reported = gw_torch_judge(parsed, saw_every_step, &verdict) && record(session, &verdict, parsed);
     gw_torch_verdict_free(&verdict);
     json_decref(parsed);
     *message = session->message;

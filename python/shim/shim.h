@@ -48,5 +48,7 @@ GW_TORCH_API bool gw_torch_report(gw_torch_session *session, const char *observa
 GW_TORCH_API const char *gw_torch_latest_rows(const gw_torch_session *session);
 /* Also forgets which places have had their warning. */
 GW_TORCH_API void gw_torch_listen(gw_torch_session *session, bool has_listeners);
+/* Gives the text of a source that is no file. */
+GW_TORCH_API void gw_torch_pin(const char *name, const char *text);
 
 #endif

@@ -106,3 +106,9 @@ def test_a_harmless_conflict_fails_only_on_request(run_pytest, level, status):
 def test_a_bad_setting_is_a_usage_error(run_pytest):
     job = run_pytest(TESTS, "--gradwatch", env={"GRADWATCH_ON_CONFLICT": "mend"})
     assert job.status == 4 and "mend" in job.stderr
+
+
+def test_settings_quiet_the_gate(run_pytest, tmp_path):
+    (tmp_path / "gradwatch.json").write_text('{"ignore": ["GW004"]}')
+    job = run_pytest("def test_wrong():\n    spoil(make())", "--gradwatch")
+    assert (job.status, job.outcomes) == (0, {"wrong": "PASSED"})

@@ -24,15 +24,15 @@ def test_a_sessions_conflicts_are_the_rows_of_the_view(script, line_of):
                 pass
         spoil(model)
         show(*map(vars, session.conflicts))
-        show(session.run, all(isinstance(each, gradwatch.Conflict) for each in session.conflicts))
+        show(all(isinstance(each, gradwatch.Conflict) for each in session.conflicts))
     """)
-    (so_far,), conflicts, (run, are_conflicts) = job.shown
+    (so_far,), conflicts, (are_conflicts,) = job.shown
     rows = job.conflicts()
     assert (so_far, [row["rule"] for row in rows]) == (2, ["GW004"] * 4 + ["GW006"])
     for conflict, row in zip(conflicts, rows, strict=True):
         assert {column: conflict[column] for column in row} == pytest.approx(row)
         assert conflict["rule"] in conflict["explanation"]
-    assert (rows[0]["run"], rows[0]["write_line"]) == (run, line_of(job.program, "write")) and are_conflicts
+    assert rows[0]["write_line"] == line_of(job.program, "write") and are_conflicts
     assert rows[0]["tensor"].startswith("1.running_")
     assert job.rows("SELECT status FROM runs") == [{"status": "ok"}]
 
@@ -159,7 +159,7 @@ def test_a_session_hears_of_the_processes_that_it_starts(pytorch, write_program,
             for method in ("spawn", "fork"):
                 with gradwatch.watch() as session:
                     torch.multiprocessing.start_processes(work, start_method=method)
-                show(len(session.conflicts), session.run)
+                show(len(session.conflicts), session.conflicts[0].run)
     """)
     variables = {**os.environ, "PYTHONPATH": str(recorder_dir)}
     job = subprocess.run([pytorch.python, program], cwd=tmp_path, env=variables, capture_output=True, text=True)
@@ -205,3 +205,31 @@ def test_a_filter_makes_the_warning_an_error_and_the_recording_goes_on(script):
     job = script(body, record="cheap")
     assert job.shown == [["GW004"]] and "gradwatch:" not in job.stderr
     assert job.rows("SELECT count(*) AS n FROM events WHERE kind = 'backward'") == [{"n": 2}]
+
+
+IGNORED = """
+    def spoil_knowingly(model):
+        teacher = model.eval()(torch.randn(8, 4))
+        model.train()(torch.randn(8, 4))  # gradwatch: ignore[{}]
+        teacher.sum().backward()
+
+    with gradwatch.watch(on_conflict="{}") as session:
+        spoil_knowingly(make())
+    show(len(session.conflicts))
+"""
+
+
+@on_one_version
+@pytest.mark.parametrize("policy", ["warn", "stop"])
+def test_an_ignore_comment_quiets_a_session_but_not_the_trace(script, policy):
+    job = script(IGNORED.format("GW004", policy))
+    assert job.shown == [[0]] and "GW004" not in job.stderr and len(job.conflicts()) == 2
+
+
+@on_one_version
+def test_only_the_ignored_rule_is_quiet_and_settings_can_name_it(script, tmp_path):
+    job = script(IGNORED.format("GW002", "warn"))
+    assert job.shown == [[2]] and "GW004" in job.stderr
+    (tmp_path / "pyproject.toml").write_text('[tool.gradwatch]\nignore = ["GW004"]\n')
+    job = script(IGNORED.format("GW002", "warn"))
+    assert job.shown == [[0]] and "GW004" not in job.stderr
