@@ -62,7 +62,7 @@ load = Size = numel = manual_seed = seed = initial_seed = get_rng_state = get_de
 is_floating_point = is_complex = broadcast_shapes = result_type = promote_types = get_autocast_gpu_dtype = data
 get_autocast_dtype = are_deterministic_algorithms_enabled = get_default_device = data
 save = use_deterministic_algorithms = _assert = _check = clear_autocast_cache = nothing
-backends = version = random = onnx = testing = serialization = mps = _logging = _inductor = _gw.unknown()
+version = random = onnx = testing = serialization = mps = _logging = _inductor = _gw.unknown()
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,6 @@
+"""Fused norms."""
+
+from ..torch import nn
+
+FusedLayerNorm = nn.LayerNorm
+FusedRMSNorm = nn.RMSNorm

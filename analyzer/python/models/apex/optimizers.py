@@ -1,0 +1,5 @@
+"""Fused optimizers."""
+
+from ..torch.optim import Adam
+
+FusedAdam = FusedSGD = FusedLAMB = FusedNovoGrad = Adam

@@ -1,0 +1,3 @@
+"""Image operations of kornia."""
+
+from . import __getattr__ as __getattr__

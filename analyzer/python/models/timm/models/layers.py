@@ -1,0 +1,3 @@
+"""The layers, under their older name."""
+
+from ..layers import *  # noqa: F403

@@ -1,0 +1,16 @@
+"""Schedulers change only the learning rate."""
+
+from typing import Any
+
+from ... import _gw
+from ...torch._common import Inert, data
+
+Scheduler = CosineLRScheduler = StepLRScheduler = MultiStepLRScheduler = PolyLRScheduler = TanhLRScheduler = Inert
+scheduler_kwargs = data
+
+
+def create_scheduler(*args: Any, **kwargs: Any) -> Any:
+    return Inert(), _gw.unknown()
+
+
+create_scheduler_v2 = create_scheduler

@@ -1,0 +1,9 @@
+"""Settings of the kernel libraries."""
+
+from typing import Any
+
+from ... import _gw
+
+
+def __getattr__(name: str) -> Any:
+    return _gw.unknown()

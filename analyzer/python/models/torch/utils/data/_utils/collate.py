@@ -1,0 +1,3 @@
+"""Collation."""
+
+from .. import default_collate as default_collate

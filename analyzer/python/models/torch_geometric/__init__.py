@@ -1,0 +1,5 @@
+"""PyTorch Geometric."""
+
+from ..torch._common import nothing
+
+seed_everything = nothing

@@ -1,0 +1,9 @@
+"""Datasets are unknown data."""
+
+from typing import Any
+
+from ...torch.utils.data import _Source
+
+
+def __getattr__(name: str) -> Any:
+    return _Source

@@ -1,0 +1,3 @@
+"""Part of torchvision.datasets."""
+
+from . import __getattr__ as __getattr__

@@ -1,0 +1,3 @@
+"""Downloading weights, in old versions."""
+
+from ...torch.hub import load_state_dict_from_url as load_state_dict_from_url

@@ -1,0 +1,9 @@
+"""torchvision.utils does nothing to training."""
+
+from typing import Any
+
+from .. import _gw
+
+
+def __getattr__(name: str) -> Any:
+    return _gw.unknown()
