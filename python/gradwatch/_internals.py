@@ -112,6 +112,16 @@ def has_data(tensor: Tensor) -> bool:
     return bool(storage_of(tensor).nbytes() >= byte_range(tensor).stop)
 
 
+def is_capturing() -> bool:
+    """Whether an accelerator is recording a graph, so that nothing may wait for it."""
+    for name in ("cuda", "xpu", getattr(torch._C, "_get_privateuse1_backend_name", str)()):
+        device = vars(torch).get(name)
+        ask = getattr(device, "is_current_stream_capturing", None)
+        if ask is not None and getattr(device, "is_initialized", bool)() and ask():
+            return True
+    return False
+
+
 def has_compiled_code() -> bool:
     dynamo = vars(torch).get("_dynamo")  # torch's own __getattr__ would import it, which takes seconds
     counters = getattr(getattr(dynamo, "utils", None), "counters", {})

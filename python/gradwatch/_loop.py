@@ -80,6 +80,7 @@ class Loop:
         self.around_step: list[Callable[[Step], Observation]] = []  # a closure's backward runs inside the step
         self.after_step: list[Callable[[], None]] = []  # `trace.step` has advanced by then
         self.before_next_backward: list[Callable[[], None]] = []  # each is called once
+        self.has_optimizer = False
         self._session = session
         self._thread = _PerThread()
         self._depth = 0
@@ -96,6 +97,7 @@ class Loop:
 
     def follow_optimizer(self, optimizer: Any) -> None:
         """Each optimizer class has a `step` of its own."""
+        self.has_optimizer = self._session.trace.means_to_train = True
         kind = type(optimizer)
         if getattr(kind.step, _OBSERVED_BY, None) is not self:
             self._session.observe("optimizer steps", (kind, "step", self._observe_step))

@@ -38,9 +38,9 @@ class StopJob(Exception):
 class Guard:
     """After a fault the recorder's picture of the job may be wrong, so all observers stop for good."""
 
-    def __init__(self, on_fault: Callable[[], None]) -> None:
+    def __init__(self) -> None:
         self.is_on = True
-        self._on_fault = on_fault
+        self.on_fault: list[Callable[[str], None]] = []  # each is given the reason, as a clause
         self._owed: list[Warning] = []
 
     def raise_later(self, warning: Warning) -> None:
@@ -51,9 +51,10 @@ class Guard:
         if self.is_on:
             self.is_on = False
             places = [place for place in traceback.extract_tb(fault.__traceback__) if _PACKAGE_FOLDER in place.filename]
-            where = f"{os.path.basename(places[-1].filename)}:{places[-1].lineno}"
+            where = f"{os.path.basename(places[-1].filename)}:{places[-1].lineno}" if places else "unknown"
             say(f"gradwatch: note: the recorder failed, and the job goes on unrecorded ({where}: {fault!r})")
-            self._on_fault()
+            for callback in self.on_fault:
+                callback(f"the recorder failed ({where}: {fault!r})")
 
     def call(self, function: Any, args: Any, kwargs: dict[str, Any], observation: Observation | None) -> Any:
         """This is on the path of every observed call, so it makes no calls of its own while all goes well."""

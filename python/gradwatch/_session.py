@@ -17,6 +17,7 @@ The session takes every patch off again when it closes. The map of the package:
     _api, _listeners         `watch()`, and what its sessions are told; `_pytest_gate` builds on it
     _startup                 waits for `import torch` in a job that `gradwatch run` started
     _loop                    backwards and optimizer steps, which every part wants to hear of
+    _audits                  the steps on which values are looked at
     _observing, _patches     wrappers that contain their own faults, and come off again
     _sites, _models          the user's line behind a call, and the names of tensors
     _reports, _trace, _shim  the way to the C library that judges, stores and words conflicts
@@ -34,6 +35,7 @@ from typing import Any, Callable
 import torch
 
 from . import _internals as internals
+from ._audits import Audits
 from ._loop import Loop
 from ._models import Models
 from ._observing import Guard, Observer, hide_from_compiler
@@ -57,10 +59,12 @@ class Session:
         if Session.current is not None:
             raise Refusal("this process is already being watched")
         self.trace = Trace(settings or {})
-        self.guard = Guard(on_fault=self.trace.abandon)
+        self.guard = Guard()
+        self.guard.on_fault.append(self.trace.give_up)
         self.reports = Reports(self.trace)
         self.models = Models()
         self.loop = Loop(self)
+        self.audits = Audits(self)
         self._patches = Patches()
         self._closing = contextlib.ExitStack()
         self._after_fork: list[Callable[[], None]] = [self.trace.reset]
@@ -119,6 +123,7 @@ class Session:
         for part in _PARTS:
             importlib.import_module(part, __package__).attach(self)
         self.loop.attach()
+        self.audits.attach()
         self.reports.attach(self)
         self.guard.is_on = True
         self.on_close(when_imported("torch._dynamo", self._hide_from_compiler))

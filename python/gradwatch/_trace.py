@@ -9,15 +9,17 @@ import json
 import multiprocessing.util
 import os
 import sys
+import traceback
 from array import array
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Callable
 
 import torch
 
 from . import _internals as internals
 from . import _shim as native
+from . import _sites as sites
 from ._shim import Event
 from ._sites import Site
 from ._startup import say
@@ -49,6 +51,19 @@ def _pack(numbers: Sequence[int]) -> bytes:
     return array("q", numbers).tobytes()
 
 
+def _uncaught_error() -> BaseException | None:
+    """That of a process which is ending. The workers of `mp.spawn` catch theirs, and exit while they handle it."""
+    error = getattr(sys, "last_value", None) or sys.exc_info()[1]
+    if isinstance(error, SystemExit):
+        return error.__context__ if error.code else None
+    return error
+
+
+def _site_of(error: BaseException) -> Site:
+    lines = [(frame.f_code, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    return sites.site_at(*max(reversed(lines), key=lambda line: sites.standing(line[0]))) if lines else None
+
+
 @contextlib.contextmanager
 def _variables_set(settings: Mapping[str, str]) -> Iterator[None]:
     before = {name: os.environ[name] for name in settings if name in os.environ}
@@ -70,27 +85,30 @@ class Trace:
         if not address:
             raise MemoryError
         self.handle = ctypes.c_void_p(address)
-        self._notes: dict[str, bool] = {}  # whether each was shown
+        self._notes: dict[str, bool] = {}  # whether each has yet to be shown
+        self.before_close: list[Callable[[], None]] = []
         self.reset()
+        atexit.register(self._close_at_exit, os.getpid())
 
     def reset(self) -> None:
         """Also for a forked child, which gets a trace of its own if it trains."""
         self.is_open = False
+        self.means_to_train = False  # if it then fails before its first backward, the error is still recorded
         self.step = 0
         self.position = 0  # the `seq` of the latest record
         self._is_rank_final = False
-        self._is_complete = True
+        self._recorded_notes: set[str] = set()
         self._site_ids: dict[Site, int] = {None: 0}
         self._label_ids: dict[tuple[Any, ...], int] = {(None, None, None): 0}
         self._early_writes: deque[Write] = deque(maxlen=4096)
 
-    def open(self, tensor: internals.Tensor) -> None:
+    def open(self, tensor: internals.Tensor | None = None) -> None:
         """Opens the trace, or corrects its rank and device. The tensor is one that the job trains with."""
         if self._is_rank_final or (self.is_open and not _has_joined_a_group()):
             return
         if torch.utils.data.get_worker_info() is not None:
             return
-        place = (*_rank_and_world_size(), _encode(tensor.device.type))
+        place = (*_rank_and_world_size(), _encode(None if tensor is None else tensor.device.type))
         self._is_rank_final = _has_joined_a_group()
         if self.is_open:
             self.library.gw_torch_set_rank(self.handle, *place)
@@ -106,31 +124,57 @@ class Trace:
         while self._early_writes:
             self.record_write(self._early_writes.popleft())
 
-    def abandon(self) -> None:
+    def give_up(self, reason: str) -> None:
         """Keeps what was recorded, and leaves the run incomplete."""
-        self._is_complete = False
+        if not self.is_open:
+            self.open()
+        self.library.gw_torch_give_up(self.handle, _encode(reason))
 
     def _close_at_exit(self, opener: int) -> None:
-        if opener == os.getpid():
-            self.close(failed=hasattr(sys, "last_value"))
+        if opener != os.getpid():
+            return
+        error = _uncaught_error()
+        if error is not None and self.means_to_train and not self.is_open:
+            self.open()
+        if error is not None and self.is_open:
+            self.record_error(error)
+        self.close(failed=error is not None)
+
+    def record_error(self, error: BaseException) -> None:
+        """The job's own, whatever it is about."""
+        file, line = _site_of(error) or (None, 0)
+        text = f"{type(error).__name__}: {error}".rstrip(": ")
+        self.library.gw_torch_error(self.handle, _encode(file), line, _encode(text))
 
     def close(self, failed: bool) -> None:
         atexit.unregister(self._close_at_exit)
-        if self._is_complete:
-            self.library.gw_torch_close(self.handle, failed)
-        else:
-            self.library.gw_torch_flush(self.handle)
+        try:
+            while self.before_close:
+                self.before_close.pop()()
+        except Exception as fault:  # as after an error on the device
+            self.give_up(f"the recorder failed at the end ({fault!r})")
+        self.library.gw_torch_close(self.handle, failed)
 
-    def note(self, text: str) -> None:
-        """Says once what the recorder cannot see. A process that never trains stays silent."""
-        self._notes.setdefault(text, False)
-        if self.is_open:
-            self._show_notes()
+    def note(self, text: str, is_shown: bool = True) -> None:
+        """Says once what the recorder cannot see, and records it for `explain`. A process that never trains stays
+        silent."""
+        if text not in self._notes:
+            self._notes[text] = is_shown
+            if self.is_open:
+                self._show_notes()
 
     def _show_notes(self) -> None:
-        for text in [text for text, was_shown in self._notes.items() if not was_shown]:
-            self._notes[text] = True
-            say(f"gradwatch: note: {text}")
+        for text in [text for text in self._notes if text not in self._recorded_notes]:
+            self._recorded_notes.add(text)
+            self.library.gw_torch_note(
+                self.handle, _encode(f"{text if text.startswith('torch.') else text[0].upper() + text[1:]}.")
+            )
+            if self._notes[text]:
+                self._notes[text] = False
+                say(f"gradwatch: note: {text}")
+
+    def count_audit(self) -> None:
+        self.library.gw_torch_count_audit(self.handle)
 
     def _site_id(self, site: Site) -> int:
         number = self._site_ids.get(site)

@@ -69,8 +69,20 @@ void gw_torch_set_rank(gw_torch_session *session, int rank, int world_size, cons
     gw_recorder_set_rank(session->recorder, rank, world_size, device);
 }
 
-void gw_torch_flush(gw_torch_session *session) {
-    gw_recorder_flush(session->recorder, false);
+void gw_torch_count_audit(gw_torch_session *session) {
+    gw_recorder_count_audit(session->recorder);
+}
+
+void gw_torch_note(gw_torch_session *session, const char *text) {
+    gw_recorder_note(session->recorder, NULL, text);
+}
+
+void gw_torch_give_up(gw_torch_session *session, const char *reason) {
+    gw_recorder_give_up(session->recorder, reason);
+}
+
+void gw_torch_error(gw_torch_session *session, const char *file, int line, const char *text) {
+    gw_recorder_error(session->recorder, file ? &(gw_site){.file = file, .line = line} : NULL, text);
 }
 
 void gw_torch_close(gw_torch_session *session, bool failed) {

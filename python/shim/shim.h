@@ -27,7 +27,11 @@ GW_TORCH_API gw_torch_session *gw_torch_new(int major, int minor, gw_torch_optio
  * it leaves the parent's trace to the parent. */
 GW_TORCH_API const char *gw_torch_open(gw_torch_session *session, int rank, int world_size, const char *device);
 GW_TORCH_API void gw_torch_set_rank(gw_torch_session *session, int rank, int world_size, const char *device);
-GW_TORCH_API void gw_torch_flush(gw_torch_session *session);
+/* These four are those of db/recorder.h. */
+GW_TORCH_API void gw_torch_count_audit(gw_torch_session *session);
+GW_TORCH_API void gw_torch_note(gw_torch_session *session, const char *text);
+GW_TORCH_API void gw_torch_give_up(gw_torch_session *session, const char *reason);
+GW_TORCH_API void gw_torch_error(gw_torch_session *session, const char *file, int line, const char *text);
 GW_TORCH_API void gw_torch_close(gw_torch_session *session, bool failed);
 
 GW_TORCH_API uint32_t gw_torch_site(gw_torch_session *session, const char *file, int line);
