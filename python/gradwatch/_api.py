@@ -14,6 +14,7 @@ Processes that the job starts meanwhile inherit the variables, and are recorded 
 
 from __future__ import annotations
 
+import importlib
 import os
 import threading
 from collections.abc import Mapping
@@ -50,7 +51,8 @@ class _Recording:
     current: _Recording | None = None
 
     def __init__(self) -> None:
-        from ._session import Session as Recorder  # imports torch, which under `gradwatch run` starts the recorder
+        importlib.import_module("torch")  # first, since under `gradwatch run` that starts the recorder
+        from ._session import Session as Recorder
 
         self._recorder = Recorder
         self._was_recording = Recorder.current is not None
@@ -58,6 +60,11 @@ class _Recording:
         self._before: dict[str, str | None] = {"GRADWATCH_RUN_ID": os.environ.get("GRADWATCH_RUN_ID")}
         self._in_force = dict(self._before)
         self.run = ""
+
+    def record_error(self, error: Exception) -> None:
+        """Only for a recording that ends with the session. Otherwise the job may yet catch the error."""
+        if self._recorder.current and not self._was_recording:
+            self._recorder.current.trace.record_error(error)
 
     def follow_sessions(self, failed: bool = False) -> None:
         """Makes the recorder and the variables agree with the sessions that are now open."""
@@ -122,6 +129,8 @@ class Session:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
     ) -> None:
+        if isinstance(error, Exception) and _open_sessions == [self]:
+            self._recording.record_error(error)
         self._close(failed=bool(error.code) if isinstance(error, SystemExit) else error is not None)
 
     def __repr__(self) -> str:

@@ -84,12 +84,11 @@ class Gate:
         conflicts = phase.conflicts if phase else []
         self._within_tests.update(conflicts)
         failing = [conflict for conflict in conflicts if self._counts(conflict) and not _is_excused(conflict, item)]
-        is_the_cause = bool(failing) and call.excinfo is None
-        if is_the_cause:
+        if failing and call.excinfo is None:
             failure = pytest.CallInfo.from_call(lambda: pytest.fail(_explain(failing), pytrace=False), call.when)
             call.excinfo = failure.excinfo
         report = (yield).get_result()
-        if failing and not is_the_cause:
+        if failing and failing[0].explanation.partition("\n")[0] not in report.longreprtext:
             report.sections.append(("gradwatch", _explain(failing)))
         totals = {"failing": len(failing), "passing": len(conflicts) - len(failing)}
         setattr(report, _TOTALS, {**totals, "trained": int(bool(phase and phase._saw_backward))})
@@ -105,6 +104,7 @@ class Gate:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._whole_run.close()
         self._notes = self._whole_run._notes
+        self._drop_repeating_warnings()
         worker_output = getattr(self._config, "workeroutput", None)
         # With xdist, this process also hears what its workers' tests did, and each worker finds its own strays.
         if not self._config.pluginmanager.has_plugin("dsession"):
@@ -114,6 +114,15 @@ class Gate:
             worker_output[_STRAYS] = self._strays
         elif self._strays and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _drop_repeating_warnings(self) -> None:
+        """A failed test's report has the explanation already."""
+        totals = getattr(self._config.pluginmanager.get_plugin("terminalreporter"), "stats", {})
+        failed = {test for test, counts in self._tests.items() if counts["failing"]}
+        warnings = totals.pop("warnings", [])
+        kept = [each for each in warnings if not (each.nodeid in failed and "ConflictWarning" in each.message)]
+        if kept:
+            totals["warnings"] = kept
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         def tests_with(total: str) -> int:

@@ -75,6 +75,7 @@ def test_each_test_with_a_conflict_fails_and_no_other(run_pytest):
         "expected": "XFAIL",
     }
     assert "model.train()(torch.randn(8, 4))" in job.output and "'own' == 'reason'" in job.output
+    assert job.output.count("ConflictWarning") == 1  # of the excused test
     assert "10 of 11 tests ran a backward; 7 had a conflict that fails it" in job.output
     assert {row["rule"] for row in job.conflicts()} == {"GW004"}
 

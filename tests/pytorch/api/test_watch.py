@@ -100,6 +100,15 @@ def test_under_run_a_session_joins_the_recording_and_leaves_it_going(script):
 
 
 @on_one_version
+def test_under_run_a_session_may_open_before_torch_is_imported(gradwatch, pytorch, query, write_program):
+    write_program("")
+    lines = "import gradwatch; s = gradwatch.watch(); from program import *; spoil(make()); show(len(s.conflicts))"
+    job = gradwatch("run", "--", pytorch.python, "-c", lines)
+    assert job.stdout == "[2]\n" and "not recorded, because" not in job.stderr, job.stderr
+    assert query("SELECT attempt FROM conflicts") == [{"attempt": 0}] * 2
+
+
+@on_one_version
 def test_a_bad_option_is_refused_and_leaves_the_open_session_alone(script):
     job = script("""
         session = gradwatch.watch(trace=False)
