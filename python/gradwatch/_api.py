@@ -95,10 +95,11 @@ class Session:
         self._options = options
         self._conflicts: list[Conflict] = []
         self._notes: list[str] = []
-        self._saw_backward = False
+        self._saw_backward = self._recorder_failed = False
         with _lock:
-            self._recording = _Recording.current = _Recording.current or _Recording()
+            self._recording = _Recording.current or _Recording()
             self._listener = listeners.Listener()
+            _Recording.current = self._recording
             _open_sessions.append(self)
             try:
                 self._recording.follow_sessions()
@@ -144,6 +145,7 @@ class Session:
                     Conflict(**row, explanation=news["explanation"]) for row in news.get("conflicts", ())
                 ]
                 self._saw_backward |= "backward" in news
+                self._recorder_failed |= "recorder" in news
                 if "note" in news and news["note"] not in self._notes:
                     self._notes.append(news["note"])
 

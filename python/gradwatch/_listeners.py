@@ -5,6 +5,7 @@ Each session listens at a file, to which every recording process appends one lin
     {"conflicts": [ROW...], "explanation": TEXT}    as shim/rows.h describes it
     {"note": TEXT}
     {"backward": "ran"}                             for the first backward that a process runs under the session
+    {"recorder": "failed"}
 
 A child process finds the files in its environment. Under plain `gradwatch run` there are none, and nothing is done.
 """
@@ -17,6 +18,8 @@ import os
 import tempfile
 import weakref
 from typing import Any
+
+from ._startup import say
 
 VARIABLE = "GRADWATCH_LISTENERS"
 
@@ -50,14 +53,13 @@ def tell_once(kind: str, text: str) -> None:
 def _append(path: str, news: News) -> None:
     line = json.dumps(news).encode() + b"\n"
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND)
+        with open(os.open(path, os.O_WRONLY | os.O_APPEND), "wb", buffering=0) as file:
+            while line:
+                line = line[file.write(line) :]
     except FileNotFoundError:  # that session has closed, or is on another host
         return
-    try:
-        while line:
-            line = line[os.write(descriptor, line) :]
-    finally:
-        os.close(descriptor)
+    except OSError as error:
+        say(f"gradwatch: warning: the session's results are incomplete, since {path} cannot be written: {error}")
 
 
 def _remove(path: str, owner: int) -> None:

@@ -112,7 +112,7 @@ class Gate:
             self._strays += filter(None, [_explain(filter(self._counts, outside))])
         if worker_output is not None:
             worker_output[_STRAYS] = self._strays
-        elif self._strays and session.exitstatus == pytest.ExitCode.OK:
+        elif (self._strays or self._whole_run._recorder_failed) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def _drop_repeating_warnings(self) -> None:
@@ -131,6 +131,8 @@ class Gate:
         terminalreporter.section("gradwatch")
         for explanation in dict.fromkeys(self._strays):
             terminalreporter.line(f"Outside any test, which fails the run:\n{explanation}", red=True)
+        if self._whole_run._recorder_failed:
+            terminalreporter.line("The recorder failed, so later tests were not watched. That fails the run.", red=True)
         summary = f"{tests_with('trained')} of {_count(len(self._tests), 'test')} ran a backward"
         summary += f"; {tests_with('failing') or 'none'} had a conflict that fails it"
         if tests_with("passing"):

@@ -51,6 +51,7 @@ class Reports:
     def attach(self, session: Session) -> None:
         self._guard, self._loop = session.guard, session.loop
         session.on_close(lambda: _closed_traces.update([(os.getpid(), self._run)] * self._trace.is_open))
+        session.guard.on_fault.append(lambda *_: listeners.tell_once("recorder", "failed"))
         self.follow_listeners()
 
     def follow_listeners(self) -> None:

@@ -113,3 +113,13 @@ def test_settings_quiet_the_gate(run_pytest, tmp_path):
     (tmp_path / "gradwatch.json").write_text('{"ignore": ["GW004"]}')
     job = run_pytest("def test_wrong():\n    spoil(make())", "--gradwatch")
     assert (job.status, job.outcomes) == (0, {"wrong": "PASSED"})
+
+
+def test_a_gate_whose_recorder_failed_does_not_pass(run_pytest):
+    tests = """
+        def test_unwatched():
+            sys.modules["gradwatch._session"].Session.current.loop.before_next_backward.append(lambda: 1 / 0)
+            spoil(make())
+    """
+    job = run_pytest(tests, "--gradwatch")
+    assert (job.status, job.outcomes) == (1, {"unwatched": "PASSED"}) and "ZeroDivisionError" in job.output
