@@ -82,7 +82,7 @@ ops("view_as_real torch.real torch.imag conj", input=Complex())
 # Reductions
 
 ops("sum nansum mean nanmean prod std var std_mean var_mean amax amin", input=X, dim=Either(DEFAULT, 1))
-ops("norm", input=X, p=Either(DEFAULT, DEFAULT, 1, 2), dim=Either(DEFAULT, 1, 1, 1))
+ops("norm", input=X, p=Either(DEFAULT, DEFAULT, 2), dim=Either(DEFAULT, 1, 1))
 ops("max min median nanmedian trace argmax argmin count_nonzero", input=X)
 ops("torch.max:dim torch.min:dim torch.median:dim torch.nanmedian:dim", input=X, dim=1)
 ops("all any", input=Mask())

@@ -27,6 +27,8 @@ def where(condition: Any, input: Any = None, other: Any = None, **options: Any) 
 
 
 def einsum(equation: Any, *operands: Any) -> Any:
+    if len(operands) == 1 and _gw.is_known(operands[0]) and isinstance(operands[0], (list, tuple)):
+        operands = tuple(operands[0])
     if len(operands) == 2 and not Job.autocast:
         return op("torch.einsum:two")(equation, *operands)
     return computed("einsum", operands) if len(operands) > 2 or Job.autocast else _gw.compute("einsum", operands)

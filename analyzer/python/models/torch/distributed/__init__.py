@@ -1,4 +1,4 @@
-"""Process groups and collectives. A collective overwrites its tensors without bumping their versions."""
+"""Process groups and collectives. But for all_gather, they overwrite tensors without bumping their versions."""
 
 from typing import Any
 
@@ -101,7 +101,8 @@ def broadcast(tensor: Any, src: Any = None, group: Any = None, async_op: Any = F
 
 
 def all_gather(tensor_list: Any, tensor: Any, group: Any = None, async_op: Any = False) -> Any:
-    return _collective("all_gather", group, async_op, tensor_list)
+    _gw.write(tensor_list)
+    return _collective("all_gather", group, async_op)
 
 
 def all_gather_into_tensor(output_tensor: Any, input_tensor: Any, group: Any = None, async_op: Any = False) -> Any:

@@ -13,7 +13,8 @@ class _BuiltIn(Optimizer):
         super().__init__(params, {**defaults, **options})
 
     def step(self, closure: Any = None) -> Any:
-        return self._step(closure)
+        # The fused kernels leave the versions as they were.
+        return self._step(closure, not self.defaults.get("fused"))
 
 
 class SGD(_BuiltIn):

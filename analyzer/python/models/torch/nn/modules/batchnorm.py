@@ -95,6 +95,6 @@ class SyncBatchNorm(_BatchNorm):
         synced.weight, synced.bias = module.weight, module.bias
         for name in ("running_mean", "running_var", "num_batches_tracked"):
             _gw.register_buffer(synced, name, getattr(module, name))
-        if _gw.torch_version() >= (2, 1):
+        if _gw.torch_version() >= (2, 2):
             synced.training = module.training
         return synced

@@ -1,0 +1,5 @@
+"""The AdaBelief optimizer."""
+
+from .torch.optim import Adam
+
+AdaBelief = Adam

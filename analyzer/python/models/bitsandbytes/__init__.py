@@ -1,0 +1,1 @@
+"""bitsandbytes. Its quantized layers are unseen code."""

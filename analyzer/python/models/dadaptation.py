@@ -1,0 +1,5 @@
+"""Optimizers that choose their own learning rate."""
+
+from .torch.optim import Adam
+
+DAdaptAdam = DAdaptAdaGrad = DAdaptAdan = DAdaptLion = DAdaptSGD = Adam

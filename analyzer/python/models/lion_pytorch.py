@@ -1,0 +1,5 @@
+"""The Lion optimizer."""
+
+from .torch.optim import Adam
+
+Lion = Adam

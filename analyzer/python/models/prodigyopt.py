@@ -1,0 +1,5 @@
+"""The Prodigy optimizer."""
+
+from .torch.optim import Adam
+
+Prodigy = Adam

@@ -1,0 +1,9 @@
+"""Structural similarity, as functions and layers."""
+
+from typing import Any
+
+from .torch._summary import pure
+
+
+def __getattr__(name: str) -> Any:
+    return pure(name)

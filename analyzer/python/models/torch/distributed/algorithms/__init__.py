@@ -1,0 +1,1 @@
+"""Additions to data-parallel training."""

@@ -1,0 +1,1 @@
+"""Activation checkpoints for sharded models."""
