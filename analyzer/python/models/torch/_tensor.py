@@ -49,7 +49,7 @@ def stft(input: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 class Tensor:
-    _shape: Any = None
+    _has_shape = False
     is_cuda = True
     is_cpu = is_sparse = is_meta = is_nested = is_quantized = is_mps = False
     device = own_device
@@ -111,8 +111,9 @@ class Tensor:
 
     @property
     def shape(self) -> Any:
-        if self._shape is None:
+        if not self._has_shape:
             self._shape = _gw.unknown()
+            self._has_shape = True
         return self._shape
 
     def size(self, dim: Any = None) -> Any:

@@ -7,7 +7,7 @@ from ..nn.modules.module import Module
 
 class OptimizedModule(Module):
     def __init__(self, mod: Any) -> None:
-        self._orig_mod = mod
+        super().__setattr__("_orig_mod", mod)
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return self._orig_mod(*args, **kwargs)
@@ -15,10 +15,16 @@ class OptimizedModule(Module):
     def __getattr__(self, name: str) -> Any:
         return getattr(self._orig_mod, name)
 
-    @property
-    def require_backward_grad_sync(self) -> Any:
-        return self._orig_mod.require_backward_grad_sync
+    def __setattr__(self, name: str, value: Any) -> None:
+        setattr(self._orig_mod, name, value)
 
-    @require_backward_grad_sync.setter
-    def require_backward_grad_sync(self, on: Any) -> None:
-        self._orig_mod.require_backward_grad_sync = on
+    @property
+    def training(self) -> Any:
+        return self._orig_mod.training
+
+    def train(self, mode: Any = True) -> Any:
+        self._orig_mod.train(mode)
+        return self
+
+    def _add_hook(self, hook: Any, prepend: Any) -> Any:
+        return self._orig_mod._add_hook(hook, prepend)

@@ -112,7 +112,7 @@ class Module(_gw.Module):
     forward: Any
     training: Any = True
     _hooks: Any = None
-    reset_parameters: Any
+    _is_parametrized = False
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
@@ -121,6 +121,14 @@ class Module(_gw.Module):
         if self._hooks is None:
             return _gw.forward(self.forward, args, kwargs)
         return call_with_hooks(self, args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if self._is_parametrized and name in self.parametrizations:
+            return self.parametrizations[name]()
+        # A subclass's own __getattr__ may ask for a member here.
+        if name in self.__dict__:
+            return self.__dict__[name]
+        raise AttributeError(name)
 
     # Members
 

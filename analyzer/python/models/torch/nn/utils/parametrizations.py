@@ -5,7 +5,7 @@ from typing import Any
 from .... import _gw
 from ..._common import computed, new_parameter
 from ..modules.module import Module
-from .parametrize import _rest, register_parametrization
+from .parametrize import register_parametrization
 from .weight_norm import normed
 
 
@@ -45,5 +45,4 @@ def weight_norm(module: Any, name: str = "weight", dim: Any = 0) -> Any:
         originals = register_parametrization(module, name, _WeightNorm()).parametrizations[name]
         del originals.original
         originals.original0, originals.original1 = new_parameter(), new_parameter()
-        _rest(module, (), None)
     return module

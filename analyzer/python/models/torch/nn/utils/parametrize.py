@@ -1,4 +1,4 @@
-"""Parametrizations. PyTorch computes the tensor at each read; here that happens before each forward."""
+"""Parametrizations. `Module.__getattr__` computes the tensor at each read."""
 
 from typing import Any
 
@@ -16,20 +16,6 @@ class ParametrizationList(ModuleList):
             values = [parametrization(*values)]
         return values[0]
 
-    def at_rest(self) -> Any:
-        """For reads outside forward: it leads to the originals, and no backward frees it."""
-        return _gw.compute("parametrization", _gw.members_under(self, "parameter"))
-
-
-def _compute(module: Any, inputs: Any) -> None:
-    for name, parametrizations in module.parametrizations.items():
-        setattr(module, name, parametrizations())
-
-
-def _rest(module: Any, inputs: Any, output: Any) -> None:
-    for name, parametrizations in module.parametrizations.items():
-        setattr(module, name, parametrizations.at_rest())
-
 
 def is_parametrized(module: Any, tensor_name: Any = None) -> Any:
     return hasattr(module, "parametrizations") and (tensor_name is None or tensor_name in module.parametrizations)
@@ -40,14 +26,12 @@ def register_parametrization(module: Any, tensor_name: str, parametrization: Any
         return module
     if not is_parametrized(module):
         module.parametrizations = ModuleDict()
-        module.register_forward_pre_hook(_compute)
-        module.register_forward_hook(_rest)
+        module._is_parametrized = True
     if not is_parametrized(module, tensor_name):
         module.parametrizations[tensor_name] = ParametrizationList()
         module.parametrizations[tensor_name].original = getattr(module, tensor_name)
         delattr(module, tensor_name)
     module.parametrizations[tensor_name].append(parametrization)
-    _rest(module, (), None)
     return module
 
 

@@ -25,14 +25,17 @@ class Sampler(Dataset):
 
 
 class _Source(Inert):
-    _length: Any = None
+    _items: Any = None
+    __getitem__ = data
+
+    def __iter__(self) -> Any:
+        # Always the same unknown, so that a loop knows its last iteration by the length.
+        if self._items is None:
+            self._items = [_gw.unknown()]
+        return self._items[0]
 
     def __len__(self) -> Any:
-        if self._length is None:
-            self._length = _gw.unknown()
-        return self._length
-
-    __iter__ = __getitem__ = data
+        return len(_Source.__iter__(self))
 
 
 class DataLoader(_Source):
