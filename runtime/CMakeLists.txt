@@ -1,7 +1,4 @@
 include(headers.cmake)
-if(NOT TARGET gradwatch_judge)
-    add_subdirectory("${PROJECT_SOURCE_DIR}/rules/judge" "${PROJECT_BINARY_DIR}/rules/judge")
-endif()
 if(NOT GRADWATCH_BUILD_RUNTIME)
     return()
 endif()

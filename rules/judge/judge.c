@@ -73,6 +73,8 @@ static gw_judge_entry judge_pair(const gw_judge *judge, const gw_stale_save *sav
     conflict.write = write->site;
     conflict.write_seq = write->seq;
     conflict.detail = write->detail ? write->detail : conflict.detail;
+    conflict.is_measured = save->is_measured;
+    conflict.gradient_error = write->changed == GW_NO ? 0 : save->gradient_error;
     if (write->changed == GW_NO) {
         conflict.facts |= save->is_read != GW_NO ? GW_FACT_VALUE_UNCHANGED : 0;
     }
@@ -123,6 +125,17 @@ static int by_tensor_and_rule(const void *left, const void *right) {
     return order ? order : COMPARE(a->place, b->place);
 }
 
+/* Keeps the largest error. A measured 0 cannot speak for a save that was not measured and may do harm. */
+static void fold_measurements(gw_conflict *newest, const gw_conflict *older) {
+    if (older->is_measured && (!newest->is_measured || older->gradient_error > newest->gradient_error)) {
+        newest->is_measured = true;
+        newest->gradient_error = older->gradient_error;
+    }
+    if (newest->harm != GW_HARM_HARMLESS && newest->gradient_error == 0) {
+        newest->is_measured = false;
+    }
+}
+
 static void fold(gw_judge_entry *into, const gw_judge_entry *from) {
     gw_conflict *newest = &into->conflict;
     const gw_conflict *older = &from->conflict;
@@ -131,6 +144,7 @@ static void fold(gw_judge_entry *into, const gw_judge_entry *from) {
     if (newest->harm != GW_HARM_HARMLESS) {
         newest->facts &= ~(unsigned)GW_FACT_VALUE_UNCHANGED;
     }
+    fold_measurements(newest, older);
     into->raises |= from->raises;
     into->fails |= from->fails;
     into->is_news |= from->is_news;

@@ -120,7 +120,9 @@ static void a_measurement_decides_the_harm(void **state) {
     conclude(&judge, 2);
     assert_true(judge.fails);
     assert_int_equal(judge.conflicts[0].harm, GW_HARM_WRONG_GRADIENT);
+    assert_true(judge.conflicts[0].is_measured && judge.conflicts[0].gradient_error == 0.5);
     assert_int_equal(judge.conflicts[1].harm, GW_HARM_HARMLESS);
+    assert_true(judge.conflicts[1].is_measured && judge.conflicts[1].gradient_error == 0);
     gw_judge_free(&judge);
 }
 
@@ -131,6 +133,7 @@ static void an_error_of_zero_does_not_speak_for_a_save_that_was_not_measured(voi
     add(&judge, save_of(1, 0, 2, GW_YES), write_by(GW_CAUSE_INPLACE_OP, BUMPS, GW_YES, 10));
     conclude(&judge, 1);
     assert_int_equal(judge.conflicts[0].harm, GW_HARM_WRONG_GRADIENT);
+    assert_false(judge.conflicts[0].is_measured);
     gw_judge_free(&judge);
 }
 
