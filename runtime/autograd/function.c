@@ -78,6 +78,8 @@ static gw_tensor *run_forward(gw_function_ctx *ctx, const char *name, gw_functio
     gw_set_grad_enabled(grad_enabled);
     if (!result) {
         gw_fail(GW_ERR_ARGUMENT, "the forward of %s returned NULL", name);
+    } else if (!gw_given(result, "the forward's result")) {
+        return NULL;
     } else if (differentiated_versions(ctx) != versions) {
         gw_fail(GW_ERR_STATE, "the forward of %s wrote in place to an input that requires grad: write to a clone",
                 name);

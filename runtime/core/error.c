@@ -6,33 +6,44 @@
 
 #include "runtime/core/site.h"
 
-/* Room for a conflict's whole explanation. Fixed, so that a lack of memory can be reported too. */
-enum { MESSAGE_BYTES = 8192 };
-
 static _Thread_local gw_status pending;
 static _Thread_local bool unrecovered, was_read;
-static _Thread_local char message[MESSAGE_BYTES];
+static _Thread_local char message[GW_MESSAGE_BYTES];
 
 static size_t write_site(void) {
     gw_call_site site = gw_current_site();
     if (!site.file) {
         return 0;
     }
-    int length = snprintf(message, MESSAGE_BYTES / 2, "%s:%d: %s: ", site.file, site.line, site.function);
-    return length < 0 || length >= MESSAGE_BYTES / 2 ? 0 : (size_t)length;
+    int length = snprintf(message, GW_MESSAGE_BYTES / 2, "%s:%d: %s: ", site.file, site.line, site.function);
+    return length < 0 || length >= GW_MESSAGE_BYTES / 2 ? 0 : (size_t)length;
 }
 
-bool gw_fail(gw_status status, const char *format, ...) {
+static bool becomes_pending(gw_status status) {
     if (pending != GW_OK) {
         return false;
     }
     pending = status;
     unrecovered = true;
     was_read = false;
+    return true;
+}
+
+bool gw_fail_again(gw_status status, const char *earlier_message) {
+    if (becomes_pending(status)) {
+        snprintf(message, sizeof message, "%s", earlier_message);
+    }
+    return false;
+}
+
+bool gw_fail(gw_status status, const char *format, ...) {
+    if (!becomes_pending(status)) {
+        return false;
+    }
     size_t used = write_site();
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message + used, MESSAGE_BYTES - used, format, arguments);
+    vsnprintf(message + used, GW_MESSAGE_BYTES - used, format, arguments);
     va_end(arguments);
     return false;
 }
@@ -62,7 +73,7 @@ bool gw_kernel_ok(const char *kernel_error) {
 }
 
 void gw_warn(const char *format, ...) {
-    char text[MESSAGE_BYTES];
+    char text[GW_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);

@@ -7,8 +7,12 @@
 
 #include "gradwatch/core.h"
 
+/* Room for a conflict's whole explanation. Fixed, so that a lack of memory can be reported too. */
+enum { GW_MESSAGE_BYTES = 8192 };
+
 /* Keeps "file:line: function: message", unless a failure is already pending. Returns false. */
 bool gw_fail(gw_status status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+bool gw_fail_again(gw_status status, const char *earlier_message); /* adds no site */
 bool gw_fail_memory(void);
 bool gw_failed(void);
 bool gw_failure_was_overlooked(void); /* it is pending, and nobody has asked for its message either */
@@ -18,15 +22,6 @@ const char *gw_unrecovered_failure(void);
 void gw_note_recovery(void);
 
 void gw_fail_null(const char *name);
-
-/* Whether `pointer` is not NULL. A NULL normally comes from an earlier failure, which then stays the pending one. */
-static inline bool gw_given(const void *pointer, const char *name) {
-    if (!pointer) {
-        gw_fail_null(name);
-        return false;
-    }
-    return true;
-}
 
 /* Whether a kernel succeeded. */
 bool gw_kernel_ok(const char *kernel_error);

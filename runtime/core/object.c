@@ -41,7 +41,11 @@ void gw_unref(void *object) {
         gw_object *next = dead.waiting;
         dead.waiting = next->next_dead;
         next->destroy(next);
-        free(next);
+        if (next->dispose) {
+            next->dispose(next);
+        } else {
+            free(next);
+        }
     }
     dead.destroying = false;
 }

@@ -8,10 +8,11 @@
 
 /* The first member of every counted struct. */
 typedef struct gw_object gw_object;
-typedef void gw_destroy_fn(gw_object *object); /* drops what the object holds; the caller frees its memory */
+typedef void gw_destroy_fn(gw_object *object); /* drops what the object holds, but not its memory */
 struct gw_object {
     atomic_long references;
     gw_destroy_fn *destroy;
+    void (*dispose)(gw_object *object); /* takes the memory after that; NULL frees it */
     gw_object *next_dead;
 };
 

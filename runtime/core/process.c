@@ -1,6 +1,7 @@
 #include "runtime/core/process.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "gradwatch/distributed.h"
@@ -12,8 +13,24 @@ static pid_t running_in; /* the process that called gw_init, or 0 */
 static _Atomic uint64_t random_seed;
 static _Atomic uint64_t random_position;
 
+static struct {
+    gw_status status;
+    char message[GW_MESSAGE_BYTES];
+} failed_start;
+
 bool gw_running(void) {
-    return running_in || gw_fail(GW_ERR_STATE, "gradwatch is not running: call gw_init first");
+    if (running_in) {
+        return true;
+    }
+    if (failed_start.status != GW_OK) {
+        return gw_fail_again(failed_start.status, failed_start.message);
+    }
+    return gw_fail(GW_ERR_STATE, "gradwatch is not running: call gw_init first");
+}
+
+void gw_note_start(gw_status status) {
+    failed_start.status = status;
+    snprintf(failed_start.message, sizeof failed_start.message, "%s", status == GW_OK ? "" : gw_last_error());
 }
 
 pid_t gw_running_process(void) {

@@ -13,8 +13,10 @@ extern const gw_backend *gw_device;
 /* GW_KERNEL(gemm, &problem, c, a, b) runs a kernel, and is false after recording its failure. */
 #define GW_KERNEL(entry, ...) gw_kernel_ok(gw_device->entry(__VA_ARGS__))
 
-/* Whether the process is between gw_init and gw_shutdown; fails if not. */
+/* Whether the process is between gw_init and gw_shutdown; fails if not. After a gw_init that failed, it fails as that
+ * did, so that a program which went on still hears the cause. */
 bool gw_running(void);
+void gw_note_start(gw_status status);
 pid_t gw_running_process(void); /* the one that called gw_init, which a forked child is not; or 0 */
 void gw_set_running(bool on);
 

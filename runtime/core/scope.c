@@ -3,8 +3,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "runtime/core/error.h"
-#include "runtime/core/object.h"
+#include "runtime/core/handle.h"
 #include "support/array.h"
 
 typedef struct {
@@ -82,6 +81,7 @@ void gw_scope_end(gw_scope *scope) {
     for (size_t depth = stack.mark_count; depth-- > 0;) {
         if (stack.marks[depth].id == (uintptr_t)scope) {
             stack.mark_count = depth;
+            gw_note_scope_size(stack.object_count - stack.marks[depth].first_object);
             drop_objects_above(stack.marks[depth].first_object);
             return;
         }

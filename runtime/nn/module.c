@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "runtime/autograd/node.h"
@@ -50,21 +51,34 @@ static bool set_type(gw_module *module, const char *name) {
 
 static void destroy_module(gw_object *object) {
     gw_module *module = (gw_module *)object;
-    if (module->kind->destroy) {
+    if (module->state && module->kind->destroy) {
         module->kind->destroy(module->state);
     }
     gw_members_free(module);
     gw_tensor_lists_free(module);
+    free(module->state);
+    module->state = NULL;
 }
 
+static void describe_module(const gw_handle *ended, char *text, size_t size) {
+    snprintf(text, size, "%s module", ((const gw_module *)ended)->type_name);
+}
+
+static gw_handle_kind module_kind = {.size = sizeof(gw_module),
+                                     .destroy = destroy_module,
+                                     .describe = describe_module,
+                                     .how_to_keep = "make it outside that scope, or call gw_module_retain",
+                                     .lock = PTHREAD_MUTEX_INITIALIZER};
+
 gw_module *gw_module_create_named(const gw_module_class *kind, const char *type_name, size_t state_size) {
-    gw_module *module = gw_running() ? gw_object_new(sizeof *module + state_size, destroy_module) : NULL;
+    gw_module *module = gw_running() ? gw_handle_new(&module_kind) : NULL;
     if (!module) {
         return NULL;
     }
     module->kind = kind;
     module->training = true;
-    if (!set_type(module, type_name)) {
+    module->state = gw_calloc(1, state_size);
+    if (!module->state || !set_type(module, type_name)) {
         gw_unref(module);
         return NULL;
     }
@@ -80,11 +94,11 @@ void *gw_module_state(gw_module *module, const gw_module_class *kind) {
 }
 
 gw_module *gw_module_retain(gw_module *module) {
-    return gw_ref(module);
+    return gw_handle_retain(module, "module");
 }
 
 void gw_module_release(gw_module *module) {
-    gw_unref(module);
+    gw_handle_release(module, "module");
 }
 
 const char *gw_module_type_name(gw_module *module) {
@@ -122,8 +136,9 @@ gw_tensor *gw_forward_many(gw_module *module, gw_tensor *const *inputs, size_t c
     gw_forward_leave();
     if (!output) {
         gw_fail(GW_ERR_STATE, "the forward of %s returned NULL", module->type_name);
+        return NULL;
     }
-    return output;
+    return gw_given(output, "the forward's result") ? output : NULL;
 }
 
 gw_tensor *gw_forward(gw_module *module, gw_tensor *x) {

@@ -2,9 +2,7 @@
 #ifndef GRADWATCH_RUNTIME_NN_TREE_H
 #define GRADWATCH_RUNTIME_NN_TREE_H
 
-#include <stdalign.h>
-
-#include "runtime/core/object.h"
+#include "runtime/core/handle.h"
 #include "runtime/nn/module.h"
 
 typedef enum { GW_MEMBER_PARAMETER, GW_MEMBER_BUFFER, GW_MEMBER_CHILD, GW_MEMBER_KIND_COUNT } gw_member_kind;
@@ -26,7 +24,7 @@ typedef struct {
 } gw_cached_list;
 
 struct gw_module {
-    gw_object object;
+    gw_handle handle;
     const gw_module_class *kind;
     const char *type_name;
     char label[128]; /* as a model: "ResNet", and "ResNet#2" for the next one that is made */
@@ -39,7 +37,7 @@ struct gw_module {
     uint64_t changed_at;
     gw_cached_list lists[GW_TENSOR_SET_COUNT];
 
-    alignas(max_align_t) unsigned char state[];
+    void *state;
 };
 
 gw_module *gw_module_create_named(const gw_module_class *kind, const char *type_name, size_t state_size);

@@ -1,6 +1,7 @@
 #include "runtime/optim/optimizer.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "runtime/autograd/leaf.h"
@@ -27,6 +28,16 @@ static void destroy_optimizer(gw_object *object) {
     free(optimizer->states);
     free(optimizer->updates);
 }
+
+static void describe_optimizer(const gw_handle *ended, char *text, size_t size) {
+    snprintf(text, size, "%s optimizer", ((const gw_optimizer *)ended)->algorithm->name);
+}
+
+static gw_handle_kind optimizer_kind = {.size = sizeof(gw_optimizer),
+                                        .destroy = destroy_optimizer,
+                                        .describe = describe_optimizer,
+                                        .how_to_keep = "make it outside that scope, or call gw_optim_retain",
+                                        .lock = PTHREAD_MUTEX_INITIALIZER};
 
 static bool can_optimize(gw_tensor *const *parameters, size_t index) {
     gw_tensor *parameter = parameters[index];
@@ -58,7 +69,7 @@ gw_optimizer *gw_optimizer_new(const gw_algorithm *algorithm, gw_optim_args args
     for (size_t i = 0; ok && i < count; i++) {
         ok = can_optimize(parameters, i);
     }
-    gw_optimizer *optimizer = ok ? gw_object_new(sizeof *optimizer, destroy_optimizer) : NULL;
+    gw_optimizer *optimizer = ok ? gw_handle_new(&optimizer_kind) : NULL;
     if (!optimizer) {
         return NULL;
     }
@@ -158,9 +169,9 @@ double gw_optim_lr(gw_optimizer *optimizer) {
 }
 
 gw_optimizer *gw_optim_retain(gw_optimizer *optimizer) {
-    return gw_ref(optimizer);
+    return gw_handle_retain(optimizer, "optimizer");
 }
 
 void gw_optim_release(gw_optimizer *optimizer) {
-    gw_unref(optimizer);
+    gw_handle_release(optimizer, "optimizer");
 }

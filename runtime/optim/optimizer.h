@@ -26,7 +26,7 @@ typedef struct {
 } gw_optim_state;
 
 struct gw_optimizer {
-    gw_object object;
+    gw_handle handle;
     const gw_algorithm *algorithm;
     gw_optim_args args;
     double lr;

@@ -75,12 +75,17 @@ gw_status gw_init(void) {
     if (gw_running_process()) {
         gw_fail(GW_ERR_STATE, "gradwatch is already running");
     }
-    if (!gw_failed() && join_job()) {
+    if (gw_failed()) {
+        return gw_check();
+    }
+    if (join_job()) {
         gw_set_running(true);
         gw_note_recovery();
         watches_exit = watches_exit || on_exit(on_process_exit, NULL) == 0;
     }
-    return gw_check();
+    const gw_status status = gw_check();
+    gw_note_start(status);
+    return status;
 }
 
 void gw_shutdown(void) {

@@ -1,6 +1,7 @@
 #include "runtime/tensor/tensor.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,7 +48,21 @@ static void destroy_tensor(gw_object *object) {
     gw_unref(x->node);
     gw_unref(x->base);
     gw_unref(x->storage);
+    x->storage = NULL;
+    x->node = NULL;
+    x->grad = x->base = NULL;
 }
+
+static void describe_tensor(const gw_handle *ended, char *text, size_t size) {
+    const gw_tensor *x = (const gw_tensor *)ended;
+    snprintf(text, size, "%s %s", gw_shape_text(&x->layout.shape).text, x->is_parameter ? "parameter" : "tensor");
+}
+
+static gw_handle_kind tensor_kind = {.size = sizeof(gw_tensor),
+                                     .destroy = destroy_tensor,
+                                     .describe = describe_tensor,
+                                     .how_to_keep = "call gw_retain before the scope ends, and gw_release later",
+                                     .lock = PTHREAD_MUTEX_INITIALIZER};
 
 void gw_storage_end_mapping(gw_storage *storage) {
     free(storage->mapping);
@@ -56,7 +71,7 @@ void gw_storage_end_mapping(gw_storage *storage) {
 }
 
 gw_tensor *gw_tensor_alias(gw_storage *storage, const gw_layout *layout, gw_dtype dtype) {
-    gw_tensor *x = gw_object_new(sizeof *x, destroy_tensor);
+    gw_tensor *x = gw_handle_new(&tensor_kind);
     if (!x) {
         return NULL;
     }
@@ -125,6 +140,11 @@ bool gw_tensor_args(gw_tensor *const *tensors, size_t count, const char *name) {
         if (!tensors[i]) {
             return gw_fail(GW_ERR_ARGUMENT, "`%s[%zu]` is NULL", name, i);
         }
+        if (tensors[i]->handle.has_ended) {
+            char element[64];
+            snprintf(element, sizeof element, "%s[%zu]", name, i);
+            return gw_fail_ended(&tensors[i]->handle, element);
+        }
         if (!gw_tensor_usable(tensors[i], name)) {
             return false;
         }
@@ -159,9 +179,9 @@ bool gw_tensor_is_private(const gw_tensor *x) {
 }
 
 gw_tensor *gw_retain(gw_tensor *x) {
-    return gw_ref(x);
+    return gw_handle_retain(x, "x");
 }
 
 void gw_release(gw_tensor *x) {
-    gw_unref(x);
+    gw_handle_release(x, "x");
 }

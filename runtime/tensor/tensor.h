@@ -4,7 +4,7 @@
 
 #include <sys/queue.h>
 
-#include "runtime/core/object.h"
+#include "runtime/core/handle.h"
 #include "runtime/core/process.h"
 #include "runtime/tensor/layout.h"
 
@@ -38,7 +38,7 @@ typedef struct {
 } gw_storage;
 
 struct gw_tensor {
-    gw_object object;
+    gw_handle handle;
     gw_storage *storage;
     gw_layout layout;
     gw_dtype dtype;

@@ -15,6 +15,7 @@
 typedef struct gw_tensor gw_tensor;
 typedef struct gw_module gw_module;
 typedef struct gw_optimizer gw_optimizer;
+typedef struct gw_checkpoint gw_checkpoint;
 typedef struct gw_scope gw_scope;
 
 /* Later releases may add failures. */
@@ -47,7 +48,7 @@ GW_API const char *gw_last_error(void);
 GW_API gw_status gw_check(void);
 
 GW_API gw_scope *gw_scope_begin(void);
-/* Also ends the scopes opened inside it. Accepts NULL. */
+/* Also ends the scopes opened inside it. Accepts NULL. A call that is given an object which ended with it fails. */
 GW_API void gw_scope_end(gw_scope *scope);
 /* Returns `x`, which then outlives its scope until gw_release. Both accept NULL. */
 GW_API gw_tensor *gw_retain(gw_tensor *x);
