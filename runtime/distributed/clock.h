@@ -1,10 +1,13 @@
-/* Time for deadlines, in seconds on the monotonic clock. */
+/* Time, in seconds. */
 #ifndef GRADWATCH_RUNTIME_DISTRIBUTED_CLOCK_H
 #define GRADWATCH_RUNTIME_DISTRIBUTED_CLOCK_H
 
 #include <time.h>
 
-static inline double gw_clock_seconds(void) {
+/* For deadlines. It has a file of its own, so that tests can link a clock that they control. */
+double gw_clock_seconds(void);
+
+static inline double gw_clock_monotonic(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;

@@ -29,7 +29,7 @@ static const gw_exchange *_Atomic awaited;
 static gw_milestone last_completed;
 
 static void doze(double seconds) {
-    const struct timespec until = gw_clock_timespec(gw_clock_seconds() + seconds);
+    const struct timespec until = gw_clock_timespec(gw_clock_monotonic() + seconds);
     sem_clockwait(&watchdog.bell, CLOCK_MONOTONIC, &until);
 }
 

@@ -8,7 +8,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "tests/distributed/signals.h"
+#include "tests/distributed/staged_clock.h"
+
 enum { WIDTH = 4, STEPS = 3, BAD_STEP = 1, FOREVER = 600 };
+
+/* In seconds. The tests set a timeout of 3, and the ranks then have 3 more to answer. */
+enum { PAST_THE_TIMEOUT = 4, PAST_THE_ANSWERS = 10 };
 
 static const char *mishap;
 
@@ -39,18 +45,40 @@ static void stop_if_asked(void) {
     } else if (is("exit_3")) {
         exit(3);
     } else if (is("sigkill")) {
-        usleep(200000);
+        wait_for_file("waiting");
         raise(SIGKILL);
     } else if (is("sigstop")) {
-        raise(SIGSTOP);
+        signal_by_file("ready");
+        sleep(FOREVER);
     } else if (is("stall")) {
         batch();
+        signal_by_file("ready");
         sleep(FOREVER);
     } else if (is("fork")) {
         if (fork() == 0) {
             exit(0);
         }
         wait(NULL);
+    }
+}
+
+static pid_t pid_of_rank_1;
+
+static void say_waiting(void) {
+    signal_by_file("waiting");
+}
+
+/* On rank 0, before the collective that rank 1 will not join. */
+static void prepare_to_wait(void) {
+    if (is("sigkill")) {
+        clock_when_waiting(say_waiting);
+    } else if (is("stall")) {
+        wait_for_file("ready");
+        clock_let_pass(PAST_THE_TIMEOUT);
+    } else if (is("sigstop")) {
+        wait_for_file("ready");
+        kill(pid_of_rank_1, SIGSTOP);
+        clock_let_pass(PAST_THE_ANSWERS);
     }
 }
 
@@ -74,6 +102,8 @@ static void train_step(gw_module *model, gw_optimizer *optimizer, bool is_bad_st
     const bool misbehaves = is_bad_step && gw_rank() == 1;
     if (misbehaves) {
         stop_if_asked();
+    } else if (is_bad_step && gw_rank() == 0) {
+        prepare_to_wait();
     }
     if (is_bad_step) {
         disagree_if_asked(model, misbehaves);
@@ -95,19 +125,37 @@ static void finish_on_rank_1(gw_module *model) {
         gw_forward(model, batch()); /* @evaluation */
         check(gw_check());
     } else if (is("final_crash")) {
+        wait_for_file("waiting");
         raise(SIGKILL);
     } else if (is("final_stall")) {
+        clock_leap_always(PAST_THE_TIMEOUT);
+        signal_by_file("ready");
         sleep(FOREVER);
     }
-    for (int i = 0; is("final_work") && i < 50; i++) {
+    while (is("final_work") && access("waiting", F_OK) != 0) {
         gw_forward(gw_ddp_module(model), batch());
-        usleep(100000);
+        usleep(10000);
+    }
+}
+
+static void finish_on_rank_0(void) {
+    if (is("final_crash")) {
+        batch();
+        say_waiting();
+        sleep(FOREVER);
+    } else if (is("final_stall")) {
+        wait_for_file("ready");
+        clock_let_pass(PAST_THE_TIMEOUT);
+    } else if (is("final_work")) {
+        clock_let_pass(PAST_THE_TIMEOUT);
+        clock_when_waiting(say_waiting);
     }
 }
 
 static void before_start(void) {
     const char *rank = getenv("OMPI_COMM_WORLD_RANK");
     if (!rank || strcmp(rank, "1") != 0) {
+        clock_leap_always(is("early_stall") ? PAST_THE_TIMEOUT : 0);
         return;
     }
     if (is("early_stall")) {
@@ -121,6 +169,9 @@ int main(int argc, char **argv) {
     mishap = argc > 1 ? argv[1] : "none";
     before_start();
     check(gw_init());
+    if (is("sigstop")) {
+        pid_of_rank_1 = (pid_t)gw_item(gw_broadcast_(gw_from_int64s(&(int64_t){getpid()}, GW_SHAPE(1)), 1));
+    }
     gw_module *model = gw_ddp(GW_SEQUENTIAL(gw_nn_linear(WIDTH, WIDTH, NULL), gw_nn_batch_norm(WIDTH, NULL)), NULL);
     gw_optimizer *optimizer = gw_optim_sgd(model, 0.1, NULL);
     for (int step = 0; step < STEPS; step++) {
@@ -131,9 +182,8 @@ int main(int argc, char **argv) {
     }
     if (gw_rank() == 1) {
         finish_on_rank_1(model);
-    } else if (is("final_crash")) {
-        batch();
-        sleep(FOREVER);
+    } else {
+        finish_on_rank_0();
     }
     if (!is("no_shutdown")) {
         gw_shutdown(); /* @shutdown */

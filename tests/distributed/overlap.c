@@ -2,20 +2,8 @@
  * code. Rank 1 makes that visible by giving the two parameters their gradients in two backwards. */
 #include <gradwatch.h>
 #include <stdio.h>
-#include <unistd.h>
 
-static void signal_by_file(const char *name) {
-    FILE *file = fopen(name, "w");
-    if (file) {
-        fclose(file);
-    }
-}
-
-static void wait_for_file(const char *name) {
-    while (access(name, F_OK) != 0) {
-        usleep(5000);
-    }
-}
+#include "tests/distributed/signals.h"
 
 static gw_tensor *pause_forward(gw_function_ctx *ctx, gw_tensor *const *inputs, void *user) {
     (void)ctx, (void)user;

@@ -2,10 +2,9 @@
 
 import os
 import subprocess
-import time
 from pathlib import Path
 
-WARM_UP_SECONDS = 2  # the recorder's buffers reach their size over its first few flushes
+FILLING_STEPS = 10_000  # the recorder's buffers and the queue of tombstones reach their size
 FLAT_STEPS = 10_000
 
 # How much growth counts as flat, by whether the trace is on. Without it, the smallest leak in each step is too much.
@@ -56,10 +55,7 @@ def gradwatch_worker(build_dir, model, folder, threads, traced=True):
 
 def memory_over_many_steps(worker):
     """Resident megabytes before and after FLAT_STEPS steps, once the caches have filled."""
-    worker.train(1)
-    warm = time.monotonic() + WARM_UP_SECONDS
-    while time.monotonic() < warm:
-        worker.train(500)
+    worker.train(FILLING_STEPS)
     before = worker.megabytes("VmRSS")
     worker.train(FLAT_STEPS)
     return before, worker.megabytes("VmRSS")
