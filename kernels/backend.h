@@ -50,6 +50,7 @@ typedef enum {
     GW_MAP_TANH,
     GW_MAP_SILU,
     GW_MAP_GELU,       /* the exact form, with erf */
+    GW_MAP_GELU_TANH,  /* the approximation with tanh */
     GW_MAP_SOFTPLUS,   /* a > 20 ? a : log1p(exp(a)) */
     GW_MAP_LEAKY_RELU, /* a > 0 ? a : alpha * a */
     GW_MAP_ELU,        /* a > 0 ? a : alpha * expm1(a) */

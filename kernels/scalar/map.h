@@ -12,9 +12,10 @@
 #define GW_FOR_EACH_MAP_OP(X)                                                                                          \
     X(GW_MAP_AFFINE) X(GW_MAP_POW) X(GW_MAP_ABS) X(GW_MAP_SIGN) X(GW_MAP_EXP) X(GW_MAP_LOG) X(GW_MAP_SQRT)             \
     X(GW_MAP_RSQRT) X(GW_MAP_SIN) X(GW_MAP_COS) X(GW_MAP_ERF) X(GW_MAP_RELU) X(GW_MAP_SIGMOID) X(GW_MAP_TANH)          \
-    X(GW_MAP_SILU) X(GW_MAP_GELU) X(GW_MAP_SOFTPLUS) X(GW_MAP_LEAKY_RELU) X(GW_MAP_ELU) X(GW_MAP_CLAMP)                \
-    X(GW_MAP_BETWEEN) X(GW_MAP_ADD) X(GW_MAP_MUL) X(GW_MAP_DIV) X(GW_MAP_MAXIMUM) X(GW_MAP_MINIMUM) X(GW_MAP_EQ)       \
-    X(GW_MAP_LT) X(GW_MAP_LE) X(GW_MAP_RELU_GRAD) X(GW_MAP_SIGMOID_GRAD) X(GW_MAP_TANH_GRAD) X(GW_MAP_WHERE)
+    X(GW_MAP_SILU) X(GW_MAP_GELU) X(GW_MAP_GELU_TANH) X(GW_MAP_SOFTPLUS) X(GW_MAP_LEAKY_RELU) X(GW_MAP_ELU)            \
+    X(GW_MAP_CLAMP) X(GW_MAP_BETWEEN) X(GW_MAP_ADD) X(GW_MAP_MUL) X(GW_MAP_DIV) X(GW_MAP_MAXIMUM) X(GW_MAP_MINIMUM)    \
+    X(GW_MAP_EQ) X(GW_MAP_LT) X(GW_MAP_LE) X(GW_MAP_RELU_GRAD) X(GW_MAP_SIGMOID_GRAD) X(GW_MAP_TANH_GRAD)              \
+    X(GW_MAP_WHERE)
 /* clang-format on */
 
 /* How many of a, b and c the operation reads. */
@@ -91,6 +92,8 @@ GW_SCALAR float gw_scalar_map(gw_map_op op, float a, float b, float c, float alp
         return a / (1.0F + expf(-a));
     case GW_MAP_GELU:
         return 0.5F * a * (1.0F + erff(a * 0.70710678F));
+    case GW_MAP_GELU_TANH:
+        return 0.5F * a * (1.0F + tanhf(0.79788456F * (a + 0.044715F * a * a * a)));
     case GW_MAP_SOFTPLUS:
         return a > 20.0F ? a : log1pf(expf(a));
     case GW_MAP_LEAKY_RELU:

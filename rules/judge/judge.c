@@ -19,6 +19,7 @@
 
 #include <stdlib.h>
 
+#include "rules/ignores.h"
 #include "support/array.h"
 
 struct gw_judge_entry {
@@ -81,7 +82,8 @@ static gw_judge_entry judge_pair(const gw_judge *judge, const gw_stale_save *sav
 
     const bool is_protected = facts & GW_FACT_PROTECTED;
     const bool raises = !is_protected && judge->checks_versions && write->bumped;
-    const bool fails = raises || (!is_protected && judge->stops_wrong_gradients && spoils(save, write));
+    const bool fails = raises || (!is_protected && judge->stops_wrong_gradients && spoils(save, write) &&
+                                  !gw_conflict_is_ignored(&conflict));
     return (gw_judge_entry){.conflict = conflict,
                             .raises = raises,
                             .fails = fails,

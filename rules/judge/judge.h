@@ -1,6 +1,6 @@
 /* The judge of stale saves: GW001 to GW004. A runtime only observes. It describes each saved tensor that a backward
  * needs, with the writes that hit it, and the judge decides which are conflicts, what harm they do, and whether that
- * backward fails. It knows no runtime, and takes no lock.
+ * backward fails. It knows no runtime.
  *
  *     gw_judge judge = {.checks_versions = true};
  *     for (each stale save, in the order in which backward meets them)
@@ -48,7 +48,7 @@ typedef struct gw_judge_entry gw_judge_entry;
 typedef struct {
     /* Set these first, and leave the rest zero. */
     bool checks_versions;       /* a write that bumped fails this backward: PyTorch has raised, or we do in its place */
-    bool stops_wrong_gradients; /* so does one that spoils a gradient in silence */
+    bool stops_wrong_gradients; /* so does one that spoils a gradient in silence, unless the user ignores it */
 
     /* Set by gw_judge_conclude. */
     gw_conflict *conflicts; /* one for each tensor and rule; the one to name comes first */

@@ -1,3 +1,10 @@
+/* Backward. It plans the order of the nodes, checks all their saves, and only then runs them, so a conflict changes no
+ * gradient. Each entry of the plan collects the gradient of its node's output. For loss = sum(a * b + a):
+ *
+ *     sum    gets 1, and sends ones to add
+ *     add    sends those to mul, and to a
+ *     mul    sends b to a, where it is added to the ones, and sends a to b
+ *     a, b   are leaves: each adds what it has collected to its gradient, and tells its hooks */
 #include "runtime/autograd/engine.h"
 
 #include <stdlib.h>

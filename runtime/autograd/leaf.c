@@ -96,6 +96,8 @@ void gw_grad_hook_remove(gw_grad_hook *hook) {
 
 void gw_leaf_set_grad(gw_tensor *leaf, gw_tensor *grad) {
     gw_tensor *previous = leaf->grad;
+    leaf->grad_was_wasted = !grad && (previous ? !leaf->grad_was_applied : leaf->grad_was_wasted);
+    leaf->grad_was_applied = false;
     leaf->grad = gw_ref(grad);
     gw_unref(previous);
     if (!grad) {
@@ -140,6 +142,37 @@ void gw_leaf_accumulate(gw_node *accumulator, gw_tensor *grad) {
 
 gw_tensor *gw_tensor_grad(gw_tensor *leaf) {
     return gw_given(leaf, "leaf") ? gw_scope_adopt(gw_ref(leaf->grad)) : NULL;
+}
+
+static bool can_be_gradient(gw_tensor *leaf, gw_tensor *grad) {
+    if (!gw_float_arg(leaf, "leaf") || !gw_float_arg(grad, "grad")) {
+        return false;
+    }
+    if (!gw_tensor_is_leaf(leaf)) {
+        return gw_fail(GW_ERR_STATE, "only a leaf has a gradient, not the result of an op");
+    }
+    if (!gw_shape_equal(&grad->layout.shape, &leaf->layout.shape)) {
+        return gw_fail(GW_ERR_SHAPE, "a gradient of shape %s does not fit a tensor of shape %s",
+                       gw_shape_text(&grad->layout.shape).text, gw_shape_text(&leaf->layout.shape).text);
+    }
+    return grad->storage != leaf->storage ||
+           gw_fail(GW_ERR_ARGUMENT, "a gradient cannot share its tensor's memory: gw_clone it first");
+}
+
+void gw_tensor_set_grad(gw_tensor *leaf, gw_tensor *grad) {
+    if (!can_be_gradient(leaf, grad)) {
+        return;
+    }
+    gw_scope *scope = gw_scope_begin();
+    /* An alias, so that two tensors which are each other's gradients do not keep each other alive. */
+    gw_tensor *dense = gw_dense(gw_detach(grad));
+    if (dense) {
+        dense->storage->replaced_elements += gw_numel(dense);
+        gw_graph_lock();
+        gw_leaf_set_grad(leaf, dense);
+        gw_graph_unlock();
+    }
+    gw_scope_end(scope);
 }
 
 void gw_tensor_zero_grad(gw_tensor *leaf) {

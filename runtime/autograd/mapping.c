@@ -26,6 +26,7 @@ gw_status gw_tensor_unmap(gw_tensor *x) {
         return gw_check();
     }
     if (gw_write(x, GW_CAUSE_INPLACE_OP)) {
+        x->storage->replaced_elements += gw_numel(x);
         gw_upload(x, x->storage->mapping);
     }
     gw_storage_end_mapping(x->storage);

@@ -1,3 +1,8 @@
+/* A plan is made in three passes. For z = exp(x); y = z * w; loss = sum(y + z), and only the gradient of w wanted:
+ *
+ *     discover           finds each node, and counts the edges into it: exp has two
+ *     put_in_order       takes the newest node whose count has fallen to 0: sum, add, mul, w, exp, x
+ *     choose_what_runs   goes back through that order, and keeps what leads to w: mul, add, sum */
 #include "runtime/autograd/plan.h"
 
 #include <stdlib.h>

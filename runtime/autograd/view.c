@@ -1,3 +1,11 @@
+/* A write through a view changes its base, and every other view of that base. Their histories follow lazily:
+ *
+ *     row = gw_select(x, 0, 1);
+ *     column = gw_select(x, 1, 0);
+ *     gw_mul_(row, w);          x gets a new node, "x as it was, but with this row", and its `history` goes up by one
+ *     gw_sum(column);           column's count is behind its base's, so it is made anew as a view of that node
+ *
+ * Every view is a pair of layouts over one storage, so one derivative, `relayout`, serves them all. */
 #include "runtime/autograd/view.h"
 
 #include "gradwatch/ops.h"

@@ -1,3 +1,11 @@
+/* Each storage lists the saves that pending backwards hold of it. A write tells those that no write of its rule has
+ * hit:
+ *
+ *     y = gw_mul(x, w);         saves x at version 0
+ *     gw_add_scalar_(x, 1);     copies the old x for that save, and becomes its first GW003 write; version 1
+ *     gw_add_scalar_(x, 1);     finds the newest save already hit, and stops there; version 2
+ *
+ * Nothing is judged here, since that backward may never run. */
 #include "runtime/autograd/write.h"
 
 #include "runtime/autograd/saved.h"

@@ -1,13 +1,14 @@
-/* An optimizer's state as a safetensors file. Parameter 3 has "state.3.step" and, once it has taken a step, moments
- * such as "state.3.exp_avg". The metadata holds the algorithm and the learning rate. */
+/* An optimizer's state in a safetensors file. Parameter 3, counted through all the groups, has "state.3.step" and, once
+ * it has taken a step, moments such as "state.3.exp_avg". The metadata holds the first group's algorithm and learning
+ * rate as "optimizer" and "lr", the next one's as "optimizer.1" and "lr.1", and so on. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "gradwatch/checkpoint.h"
-#include "runtime/checkpoint/safetensors.h"
-#include "runtime/optim/optimizer.h"
+#include "runtime/checkpoint/state.h"
+#include "runtime/tensor/compute.h"
 
 typedef struct {
     char text[64];
@@ -19,35 +20,39 @@ static state_name name_of(size_t parameter, const char *field) {
     return name;
 }
 
-static bool append(gw_tensor_list *list, state_name name, gw_tensor *x) {
-    list->tensors[list->count] = x;
-    list->names[list->count] = strdup(name.text);
-    return (list->names[list->count++] || gw_fail_memory()) && x;
+static state_name key_of(size_t group, const char *field) {
+    state_name name;
+    snprintf(name.text, sizeof name.text, group == 0 ? "%s" : "%s.%zu", field, group);
+    return name;
 }
 
-static bool list_state(gw_tensor_list *list, const gw_optimizer *optimizer) {
-    size_t most = optimizer->count * (1 + GW_MAX_MOMENTS);
-    list->tensors = gw_calloc(most, sizeof *list->tensors);
-    list->names = gw_calloc(most, sizeof *list->names);
-    bool ok = list->tensors && list->names;
-    for (size_t i = 0; ok && i < optimizer->count; i++) {
-        const gw_optim_state *state = &optimizer->states[i];
-        ok = append(list, name_of(i, "step"), gw_from_int64s(&state->steps, GW_SCALAR_SHAPE));
-        for (size_t moment = 0; ok && state->steps > 0 && moment < optimizer->algorithm->moment_count; moment++) {
-            ok = append(list, name_of(i, optimizer->algorithm->moment_names[moment]), state->moments[moment]);
+/* Jansson prints and parses the rate exactly, and whatever the locale is. */
+static bool add_group(gw_contents *contents, const char *prefix, const gw_optimizer *group, size_t number,
+                      size_t first) {
+    json_t *rate = json_real(group->lr);
+    char *rate_text = json_dumps(rate, JSON_ENCODE_ANY);
+    bool ok = gw_contents_note(contents, prefix, key_of(number, "optimizer").text, group->algorithm->name) &&
+              gw_contents_note(contents, prefix, key_of(number, "lr").text, rate_text);
+    free(rate_text);
+    json_decref(rate);
+    for (size_t i = 0; ok && i < group->count; i++) {
+        const gw_optim_state *state = &group->states[i];
+        ok = gw_contents_add(contents, prefix, name_of(first + i, "step").text,
+                             gw_from_int64s(&state->steps, GW_SCALAR_SHAPE));
+        for (size_t moment = 0; ok && state->steps > 0 && moment < group->algorithm->moment_count; moment++) {
+            ok = gw_contents_add(contents, prefix, name_of(first + i, group->algorithm->moment_names[moment]).text,
+                                 state->moments[moment]);
         }
     }
     return ok;
 }
 
-/* Jansson prints and parses the rate exactly, and whatever the locale is. */
-static json_t *describe(const gw_optimizer *optimizer) {
-    json_t *number = json_real(optimizer->lr);
-    char *lr = json_dumps(number, JSON_ENCODE_ANY);
-    json_t *metadata = json_pack("{s:s, s:s}", "optimizer", optimizer->algorithm->name, "lr", lr);
-    free(lr);
-    json_decref(number);
-    return metadata;
+bool gw_optim_contents(gw_contents *contents, const char *prefix, const gw_optimizer *optimizer) {
+    bool ok = true;
+    for (size_t i = 0, first = 0; ok && i < optimizer->group_count; first += optimizer->groups[i++]->count) {
+        ok = add_group(contents, prefix, optimizer->groups[i], i, first);
+    }
+    return ok;
 }
 
 gw_status gw_optim_save(gw_optimizer *optimizer, const char *path) {
@@ -55,45 +60,60 @@ gw_status gw_optim_save(gw_optimizer *optimizer, const char *path) {
         return gw_check();
     }
     gw_scope *scope = gw_scope_begin();
-    gw_tensor_list list = {0};
-    json_t *metadata = describe(optimizer);
-    if ((metadata || gw_fail_memory()) && list_state(&list, optimizer)) {
-        gw_safetensors_write(path, &list, metadata);
+    gw_contents contents = {0};
+    if (gw_optim_contents(&contents, "", optimizer)) {
+        gw_safetensors_write(path, &contents);
     }
-    json_decref(metadata);
-    gw_tensor_list_clear(&list);
+    gw_contents_free(&contents);
     gw_scope_end(scope);
     return gw_check();
 }
 
-static bool read_metadata(const gw_safetensors *file, const gw_optimizer *optimizer, double *lr) {
-    const char *algorithm;
-    const char *lr_text;
-    if (json_unpack(file->metadata, "{s:s, s:s}", "optimizer", &algorithm, "lr", &lr_text) != 0) {
+static const char *metadata_of(const gw_safetensors *file, size_t group, const char *field) {
+    return json_string_value(json_object_get(file->metadata, key_of(group, field).text));
+}
+
+static bool sizes_agree(const gw_safetensors *file, const gw_optimizer *optimizer) {
+    size_t groups = 0;
+    while (metadata_of(file, groups, "optimizer") && metadata_of(file, groups, "lr")) {
+        groups++;
+    }
+    if (groups == 0) {
         return gw_fail(GW_ERR_ARGUMENT, "%s does not hold the state of an optimizer", file->path);
     }
-    if (strcmp(algorithm, optimizer->algorithm->name) != 0) {
-        return gw_fail(GW_ERR_ARGUMENT, "%s holds the state of %s, but this optimizer is %s", file->path,
-                       gw_printable(algorithm).text, optimizer->algorithm->name);
+    if (groups != optimizer->group_count) {
+        return gw_fail(GW_ERR_ARGUMENT, "the number of parameter groups is %zu in %s, and %zu in this optimizer",
+                       groups, file->path, optimizer->group_count);
     }
-    json_t *number = json_loads(lr_text, JSON_DECODE_ANY, NULL);
-    *lr = json_is_number(number) ? json_number_value(number) : -1;
-    json_decref(number);
+    return !json_object_get(file->entries, name_of(optimizer->count, "step").text) ||
+           gw_fail(GW_ERR_ARGUMENT, "%s has state for more than this optimizer's %zu parameters", file->path,
+                   optimizer->count);
+}
+
+static bool read_rate(const gw_safetensors *file, const gw_optimizer *group, size_t number, double *lr) {
+    const char *algorithm = metadata_of(file, number, "optimizer");
+    if (strcmp(algorithm, group->algorithm->name) != 0) {
+        return gw_fail(GW_ERR_ARGUMENT, "%s holds the state of %s, but this optimizer is %s", file->path,
+                       gw_printable(algorithm).text, group->algorithm->name);
+    }
+    json_t *rate = json_loads(metadata_of(file, number, "lr"), JSON_DECODE_ANY, NULL);
+    *lr = json_is_number(rate) ? json_number_value(rate) : -1;
+    json_decref(rate);
     return *lr >= 0 || gw_fail(GW_ERR_IO, "%s is damaged: its learning rate is not valid", file->path);
 }
 
-static bool read_state(const gw_safetensors *file, const gw_optimizer *optimizer, size_t index, gw_optim_state *state) {
+static bool read_state(const gw_safetensors *file, const gw_algorithm *algorithm, const gw_tensor *parameter,
+                       size_t index, gw_optim_state *state) {
     gw_tensor *steps = gw_safetensors_read(file, name_of(index, "step").text, &GW_SCALAR_SHAPE, GW_INT64);
-    if (!steps || !GW_KERNEL(download, &state->steps, gw_data(steps), sizeof state->steps)) {
+    if (!steps || !gw_download(steps, GW_INT64, &state->steps)) {
         return false;
     }
     if (state->steps < 0 || state->steps > INT64_MAX / 2) {
         return gw_fail(GW_ERR_IO, "%s is damaged: it counts %" PRId64 " steps", file->path, state->steps);
     }
-    for (size_t moment = 0; state->steps > 0 && moment < optimizer->algorithm->moment_count; moment++) {
-        state->moments[moment] =
-            gw_safetensors_read(file, name_of(index, optimizer->algorithm->moment_names[moment]).text,
-                                &optimizer->parameters[index]->layout.shape, GW_FLOAT32);
+    for (size_t moment = 0; state->steps > 0 && moment < algorithm->moment_count; moment++) {
+        state->moments[moment] = gw_safetensors_read(file, name_of(index, algorithm->moment_names[moment]).text,
+                                                     &parameter->layout.shape, GW_FLOAT32);
         if (!state->moments[moment]) {
             return false;
         }
@@ -101,24 +121,29 @@ static bool read_state(const gw_safetensors *file, const gw_optimizer *optimizer
     return true;
 }
 
-static void load(const gw_safetensors *file, gw_optimizer *optimizer) {
-    double lr = 0;
-    gw_optim_state *staged = gw_calloc(optimizer->count, sizeof *staged);
-    bool ok = staged && read_metadata(file, optimizer, &lr);
-    if (ok && json_object_get(file->entries, name_of(optimizer->count, "step").text)) {
-        ok = gw_fail(GW_ERR_ARGUMENT, "%s has state for more than this optimizer's %zu parameters", file->path,
-                     optimizer->count);
-    }
-    for (size_t i = 0; ok && i < optimizer->count; i++) {
-        ok = read_state(file, optimizer, i, &staged[i]);
-    }
-    if (ok) {
-        optimizer->lr = lr;
-        for (size_t i = 0; i < optimizer->count; i++) {
-            gw_optim_state_set(&optimizer->states[i], &staged[i]);
+bool gw_stage_optimizer(gw_staged_optimizer *staged, const gw_optimizer *optimizer, const gw_safetensors *file) {
+    staged->rates = gw_calloc(optimizer->group_count, sizeof *staged->rates);
+    staged->states = gw_calloc(optimizer->count, sizeof *staged->states);
+    bool ok = staged->rates && staged->states && sizes_agree(file, optimizer);
+    for (size_t number = 0, index = 0; ok && number < optimizer->group_count; number++) {
+        const gw_optimizer *group = optimizer->groups[number];
+        ok = read_rate(file, group, number, &staged->rates[number]);
+        for (size_t i = 0; ok && i < group->count; i++, index++) {
+            ok = read_state(file, group->algorithm, group->parameters[i], index, &staged->states[index]);
         }
     }
-    free(staged);
+    return ok;
+}
+
+void gw_commit_optimizer(const gw_staged_optimizer *staged, gw_optimizer *optimizer) {
+    const gw_optim_state *next = staged->states;
+    for (size_t number = 0; number < optimizer->group_count; number++) {
+        gw_optimizer *group = optimizer->groups[number];
+        group->lr = staged->rates[number];
+        for (size_t i = 0; i < group->count; i++) {
+            gw_optim_state_set(&group->states[i], next++);
+        }
+    }
 }
 
 gw_status gw_optim_load(gw_optimizer *optimizer, const char *path) {
@@ -127,9 +152,12 @@ gw_status gw_optim_load(gw_optimizer *optimizer, const char *path) {
     }
     gw_scope *scope = gw_scope_begin();
     gw_safetensors file;
-    if (gw_safetensors_open(&file, path)) {
-        load(&file, optimizer);
+    gw_staged_optimizer staged = {0};
+    if (gw_safetensors_open(&file, path) && gw_stage_optimizer(&staged, optimizer, &file)) {
+        gw_commit_optimizer(&staged, optimizer);
     }
+    free(staged.rates);
+    free(staged.states);
     gw_safetensors_close(&file);
     gw_scope_end(scope);
     return gw_check();

@@ -201,19 +201,27 @@ static bool upload_converted(gw_tensor *x, const gw_stored_type *type, const cha
     return ok;
 }
 
+static bool find_entry(const gw_safetensors *file, const char *name, const gw_shape *shape, entry *stored) {
+    if (!unpack_entry(json_object_get(file->entries, name), stored)) {
+        gw_fail(GW_ERR_ARGUMENT, "%s lacks %s", file->path, name);
+        return false;
+    }
+    return shape_matches(file, name, stored, shape);
+}
+
+static bool fail_type(const gw_safetensors *file, const char *name, const entry *stored, const char *wanted) {
+    return gw_fail(GW_ERR_ARGUMENT, "%s: type mismatch for %s: the file has %s, which does not load as %s", file->path,
+                   name, gw_printable(stored->type_name).text, wanted);
+}
+
 gw_tensor *gw_safetensors_read(const gw_safetensors *file, const char *name, const gw_shape *shape, gw_dtype dtype) {
     entry stored;
-    if (!unpack_entry(json_object_get(file->entries, name), &stored)) {
-        gw_fail(GW_ERR_ARGUMENT, "%s lacks %s", file->path, name);
-        return NULL;
-    }
-    if (!shape_matches(file, name, &stored, shape)) {
+    if (!find_entry(file, name, shape, &stored)) {
         return NULL;
     }
     const gw_stored_type *type = gw_stored_type_named(stored.type_name);
     if (!type || (dtype == GW_INT64 ? !type->to_int64 : !type->to_float)) {
-        gw_fail(GW_ERR_ARGUMENT, "%s: type mismatch for %s: the file has %s, which does not load as %s", file->path,
-                name, gw_printable(stored.type_name).text, gw_stored_type_of(dtype)->name);
+        fail_type(file, name, &stored, gw_stored_type_of(dtype)->name);
         return NULL;
     }
     size_t length = (size_t)(stored.end - stored.begin);
@@ -223,4 +231,34 @@ gw_tensor *gw_safetensors_read(const gw_safetensors *file, const char *name, con
         bytes && read_at(file, bytes, length, file->data_start + stored.begin) && upload_converted(x, type, bytes);
     free(bytes);
     return ok ? x : NULL;
+}
+
+bool gw_safetensors_read_double(const gw_safetensors *file, const char *name, double *value) {
+    entry stored;
+    return find_entry(file, name, &GW_SCALAR_SHAPE, &stored) &&
+           (strcmp(stored.type_name, "F64") == 0 || fail_type(file, name, &stored, "a double")) &&
+           read_at(file, value, sizeof *value, file->data_start + stored.begin);
+}
+
+int64_t gw_safetensors_length(const gw_safetensors *file, const char *name) {
+    entry stored;
+    const bool is_vector =
+        unpack_entry(json_object_get(file->entries, name), &stored) && json_array_size(stored.shape) == 1;
+    return is_vector ? json_integer_value(json_array_get(stored.shape, 0)) : -1;
+}
+
+json_t *gw_names_under(json_t *names, const char *prefix) {
+    const size_t length = strlen(prefix);
+    json_t *under = json_object();
+    bool ok = under != NULL;
+    for (void *at = json_object_iter(names); ok && at; at = json_object_iter_next(names, at)) {
+        const char *name = json_object_iter_key(at);
+        ok = strncmp(name, prefix, length) != 0 ||
+             json_object_set_nocheck(under, name + length, json_object_iter_value(at)) == 0;
+    }
+    if (!ok) {
+        json_decref(under);
+        gw_fail_memory();
+    }
+    return ok ? under : NULL;
 }

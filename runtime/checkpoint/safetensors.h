@@ -8,15 +8,32 @@
 
 #include <jansson.h>
 
-#include "runtime/nn/module.h"
 #include "runtime/tensor/tensor.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "checkpoints are read and written without swapping bytes");
 
 #define GW_SAFETENSORS_METADATA "__metadata__"
 
-/* Replaces `path` atomically. `metadata` is NULL or an object of strings. */
-bool gw_safetensors_write(const char *path, const gw_tensor_list *tensors, json_t *metadata);
+typedef struct {
+    char *name;
+    gw_tensor *tensor; /* not a reference */
+    bool is_double;    /* the tensor is int64, and holds the bits of doubles */
+} gw_content;
+
+/* What is to be written. It starts as zero. */
+typedef struct {
+    gw_content *items;
+    size_t count, capacity;
+    json_t *metadata; /* NULL, or an object of strings */
+} gw_contents;
+
+/* The name is `prefix` and then `name`. `x` may be NULL after a failure. */
+bool gw_contents_add(gw_contents *contents, const char *prefix, const char *name, gw_tensor *x);
+bool gw_contents_note(gw_contents *contents, const char *prefix, const char *name, const char *text);
+void gw_contents_free(gw_contents *contents);
+
+/* Replaces `path` atomically. */
+bool gw_safetensors_write(const char *path, const gw_contents *contents);
 
 typedef struct {
     const char *path;
@@ -32,6 +49,12 @@ void gw_safetensors_close(gw_safetensors *file);
 
 /* A new tensor with the values of `name`, which must exist, have that shape, and convert to `dtype`. */
 gw_tensor *gw_safetensors_read(const gw_safetensors *file, const char *name, const gw_shape *shape, gw_dtype dtype);
+bool gw_safetensors_read_double(const gw_safetensors *file, const char *name, double *value);
+/* The number of elements of a vector, or -1 if `name` is absent or no vector. */
+int64_t gw_safetensors_length(const gw_safetensors *file, const char *name);
+
+/* A new object with the members of `names` that start with `prefix`, and without it. `names` may be NULL. */
+json_t *gw_names_under(json_t *names, const char *prefix);
 
 /* Text from a file, cut short and with control characters spelt out, for a message. */
 typedef struct {

@@ -61,9 +61,17 @@ int gw_local_rank(void) {
     return membership.local_rank;
 }
 
+gw_generator gw_generator_state(void) {
+    return (gw_generator){random_seed, random_position};
+}
+
+void gw_generator_restore(gw_generator state) {
+    random_seed = state.seed;
+    random_position = state.position;
+}
+
 void gw_seed(uint64_t seed) {
-    random_seed = seed;
-    random_position = 0;
+    gw_generator_restore((gw_generator){.seed = seed});
 }
 
 void gw_random_reserve(int64_t count, uint64_t *seed, uint64_t *offset) {

@@ -32,4 +32,11 @@ void gw_set_membership(const gw_membership *found);
 /* Takes `count` positions of the process's random stream, for the back end's generator. */
 void gw_random_reserve(int64_t count, uint64_t *seed, uint64_t *offset);
 
+/* All that the generator remembers. */
+typedef struct {
+    uint64_t seed, position;
+} gw_generator;
+gw_generator gw_generator_state(void);
+void gw_generator_restore(gw_generator state);
+
 #endif

@@ -1,11 +1,11 @@
 #include "runtime/core/trace.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "rules/ignores.h"
 #include "runtime/core/site.h"
-#include "support/array.h"
+#include "runtime/core/warning.h"
 
 static struct {
     gw_settings settings;
@@ -13,19 +13,6 @@ static struct {
     uint32_t number;
     atomic_int_fast64_t steps;
 } trace;
-
-/* The rules and places that have had their one warning. */
-typedef struct {
-    gw_rule rule;
-    const char *file;
-    int line;
-} warned_place;
-
-static struct {
-    pthread_mutex_t mutex;
-    warned_place *places;
-    size_t count, capacity;
-} warned = {.mutex = PTHREAD_MUTEX_INITIALIZER};
 
 bool gw_trace_open(const gw_settings *settings) {
     trace.settings = *settings;
@@ -41,19 +28,24 @@ bool gw_trace_open(const gw_settings *settings) {
     return trace.recorder || gw_fail(GW_ERR_IO, "%s", error.text);
 }
 
+static void record_latest_failure(void) {
+    if (gw_unrecovered_failure()) {
+        gw_recorder_error(trace.recorder, NULL, gw_unrecovered_failure());
+    }
+}
+
 void gw_trace_close(bool failed) {
+    if (failed) {
+        record_latest_failure();
+    }
     gw_recorder *recorder = trace.recorder;
     trace.recorder = NULL;
     gw_recorder_close(recorder, failed);
-
-    pthread_mutex_lock(&warned.mutex);
-    free(warned.places);
-    warned.places = NULL;
-    warned.count = warned.capacity = 0;
-    pthread_mutex_unlock(&warned.mutex);
+    gw_forget_warnings();
 }
 
 void gw_trace_abort(void) {
+    record_latest_failure();
     gw_recorder_flush(trace.recorder, true);
 }
 
@@ -102,24 +94,14 @@ uint32_t gw_trace_number(void) {
     return trace.number;
 }
 
-static bool is_first_warning(const gw_conflict *conflict) {
-    warned_place place = {conflict->rule, conflict->write.file, conflict->write.line};
-    pthread_mutex_lock(&warned.mutex);
-    bool first = true;
-    for (size_t i = 0; first && i < warned.count; i++) {
-        const warned_place *seen = &warned.places[i];
-        first = seen->rule != place.rule || seen->line != place.line || seen->file != place.file;
-    }
-    if (first && GW_RESERVE(warned.places, warned.capacity, warned.count + 1)) {
-        warned.places[warned.count++] = place;
-    }
-    pthread_mutex_unlock(&warned.mutex);
-    return first;
+static bool needs_warning(const gw_conflict *conflict) {
+    return gw_is_first_warning(gw_rule_code(conflict->rule), conflict->write.file, conflict->write.line) &&
+           !gw_conflict_is_ignored(conflict);
 }
 
 void gw_report_conflicts(const gw_conflict *conflicts, size_t count, gw_status status) {
     size_t named = 0;
-    while (status == GW_OK && named < count && !is_first_warning(&conflicts[named])) {
+    while (status == GW_OK && named < count && !needs_warning(&conflicts[named])) {
         named++;
     }
     if (named == count) {

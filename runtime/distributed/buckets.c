@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/autograd/leaf.h"
 #include "runtime/distributed/coalesce.h"
@@ -16,6 +17,8 @@ void gw_buckets_free(gw_buckets *buckets) {
     }
     free(buckets->buckets);
     free(buckets->slots);
+    free(buckets->order);
+    buckets->order = NULL;
     buckets->buckets = NULL;
     buckets->slots = NULL;
     buckets->count = 0;
@@ -24,12 +27,15 @@ void gw_buckets_free(gw_buckets *buckets) {
 bool gw_buckets_arrange(gw_buckets *buckets, const int64_t *order) {
     gw_bucket_slot *slots = gw_calloc(buckets->parameter_count, sizeof *slots);
     gw_bucket *all = gw_calloc(buckets->parameter_count, sizeof *all);
-    if (!slots || !all) {
+    int64_t *kept_order = gw_calloc(buckets->parameter_count, sizeof *kept_order);
+    if (!slots || !all || !kept_order) {
+        free(kept_order);
         free(slots);
         free(all);
         return false;
     }
     gw_buckets_free(buckets);
+    buckets->order = memcpy(kept_order, order, buckets->parameter_count * sizeof *order);
     buckets->slots = slots;
     buckets->buckets = all;
 

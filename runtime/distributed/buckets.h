@@ -23,6 +23,7 @@ typedef struct {
     double cap_bytes;
     int model;
 
+    int64_t *order; /* as last arranged */
     gw_bucket_slot *slots;
     gw_bucket *buckets;
     size_t count;

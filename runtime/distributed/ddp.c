@@ -1,13 +1,18 @@
 /* The DDP wrapper. When it broadcasts, and when it arms the reducer, is exactly as in PyTorch 1.13. */
+#include "runtime/distributed/ddp.h"
+
 #include <stdatomic.h>
 
 #include "gradwatch/autograd.h"
+#include "gradwatch/ops.h"
+#include "runtime/core/handle.h"
 #include "runtime/core/options.h"
 #include "runtime/core/trace.h"
 #include "runtime/distributed/coalesce.h"
 #include "runtime/distributed/model_check.h"
 #include "runtime/distributed/reducer.h"
 #include "runtime/nn/module.h"
+#include "runtime/tensor/tensor.h"
 
 typedef struct {
     gw_module *module;
@@ -101,8 +106,11 @@ gw_module *gw_ddp(gw_module *module, const gw_ddp_options *options) {
 }
 
 static ddp_state *state_of(gw_module *ddp) {
+    if (!gw_given(ddp, "ddp")) {
+        return NULL;
+    }
     ddp_state *state = gw_module_state(ddp, &DDP);
-    if (gw_given(ddp, "ddp") && !state) {
+    if (!state) {
         gw_fail(GW_ERR_ARGUMENT, "ddp must come from gw_ddp, but is a %s", gw_module_type_name(ddp));
     }
     return state;
@@ -118,4 +126,26 @@ void gw_ddp_set_grad_sync(gw_module *ddp, bool on) {
     if (state) {
         state->grad_sync = on;
     }
+}
+
+gw_module *gw_ddp_of(gw_module *module) {
+    if (gw_module_state(module, &DDP)) {
+        return module;
+    }
+    gw_module *holder = gw_module_holder(module);
+    return gw_module_state(holder, &DDP) ? holder : NULL;
+}
+
+gw_tensor *gw_ddp_progress(gw_module *wrapper) {
+    const ddp_state *ddp = gw_module_state(wrapper, &DDP);
+    const int64_t is_due = ddp->broadcast_is_due;
+    size_t count = 0;
+    const int64_t *order = gw_reducer_order(ddp->reducer, &count);
+    return gw_cat(GW_TENSORS(gw_from_int64s(&is_due, GW_SHAPE(1)), gw_from_int64s(order, GW_SHAPE((int64_t)count))), 0);
+}
+
+bool gw_ddp_resume(gw_module *wrapper, const int64_t *progress, size_t count) {
+    ddp_state *ddp = gw_module_state(wrapper, &DDP);
+    ddp->broadcast_is_due = count == 0 || progress[0] != 0;
+    return count <= 1 || gw_reducer_set_order(ddp->reducer, progress + 1, count - 1);
 }

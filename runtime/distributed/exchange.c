@@ -1,3 +1,7 @@
+/* Waiting for the queue. A thread drives it until its exchange has ended, or nothing has moved for the timeout. If rank
+ * 1 is stuck in a data loader, say, rank 0 waits that long, asks every rank where it is, records GW007 with the
+ * answers, and aborts the job. If rank 1 makes another call instead, the queue breaks at once, and both return an
+ * error. */
 #include "runtime/distributed/exchange.h"
 
 #include <math.h>

@@ -12,21 +12,6 @@
 
 #include "runtime/distributed/transport.h"
 
-typedef enum {
-    GW_FOR_START_UP,
-    GW_FOR_LEAVING,
-    GW_FOR_BARRIER,
-    GW_FOR_USER, /* gw_all_reduce_, gw_broadcast_ or gw_all_gather */
-    GW_FOR_MODEL_CHECK,
-    GW_FOR_INITIAL_SYNC,
-    GW_FOR_BUFFERS,
-    GW_FOR_GRADIENTS,
-    GW_FOR_USED_PARAMETERS,
-    GW_FOR_BUCKET_ORDER,
-    GW_FOR_BATCH_NORM,
-    GW_FOR_BATCH_NORM_BACKWARD
-} gw_purpose;
-
 /* What the ranks must agree on. */
 typedef struct {
     gw_purpose purpose;

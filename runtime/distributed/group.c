@@ -70,20 +70,19 @@ bool gw_group_join(void) {
     return joined;
 }
 
-static bool exchange_at_start(gw_move move, void *host, size_t bytes) {
-    const gw_signature signature = {.purpose = GW_FOR_START_UP, .transfer = {.move = move, .count = (int64_t)bytes}};
+static bool exchange_on_host(gw_purpose purpose, gw_move move, void *host, size_t bytes) {
+    const gw_signature signature = {.purpose = purpose, .transfer = {.move = move, .count = (int64_t)bytes}};
     gw_exchange exchange = {.signature = signature, .host = host};
     return !group.member || gw_exchange_run(&exchange);
 }
 
-/* Returns every rank's `mine` in memory that the caller frees, or NULL. */
-static void *gather_at_start(const void *mine, size_t bytes) {
+void *gw_group_gather(gw_purpose purpose, const void *mine, size_t bytes) {
     char *all = gw_calloc((size_t)gw_group()->world_size, bytes);
     if (!all) {
         return NULL;
     }
     memcpy(all + (size_t)gw_group()->rank * bytes, mine, bytes);
-    if (!exchange_at_start(GW_MOVE_ALL_GATHER, all, bytes)) {
+    if (!exchange_on_host(purpose, GW_MOVE_ALL_GATHER, all, bytes)) {
         free(all);
         return NULL;
     }
@@ -91,22 +90,23 @@ static void *gather_at_start(const void *mine, size_t bytes) {
 }
 
 bool gw_group_share(void *host, size_t bytes) {
-    return exchange_at_start(GW_MOVE_BROADCAST, host, bytes);
+    return exchange_on_host(GW_FOR_START_UP, GW_MOVE_BROADCAST, host, bytes);
 }
 
 typedef struct {
     bool succeeded;
     char error[511];
-} start_report;
+} outcome_report;
 
-bool gw_group_agree(bool succeeded) {
-    start_report mine = {.succeeded = succeeded};
+bool gw_group_agree(gw_purpose purpose, bool succeeded) {
+    const char *task = purpose == GW_FOR_START_UP ? "start" : purpose == GW_FOR_SAVING ? "save" : "load";
+    outcome_report mine = {.succeeded = succeeded};
     snprintf(mine.error, sizeof mine.error, "%s", succeeded ? "" : gw_last_error());
-    start_report *reports = gather_at_start(&mine, sizeof mine);
+    outcome_report *reports = gw_group_gather(purpose, &mine, sizeof mine);
     bool agreed = reports && succeeded;
     for (int rank = 0; agreed && rank < gw_group()->world_size; rank++) {
         agreed = reports[rank].succeeded ||
-                 gw_fail(GW_ERR_COLLECTIVE, "rank %d could not start: %s", rank, reports[rank].error);
+                 gw_fail(GW_ERR_COLLECTIVE, "rank %d could not %s: %s", rank, task, reports[rank].error);
     }
     free(reports);
     return agreed;
@@ -141,10 +141,11 @@ static bool each_has_its_own_device(const device_report *reports) {
 static bool join_devices(const gw_device_collectives *device) {
     const gw_membership *me = gw_group();
     char id[GW_COMM_ID_BYTES] = {0};
-    if (!gw_group_agree(me->rank != 0 || gw_kernel_ok(device->new_id(id))) || !gw_group_share(id, sizeof id)) {
+    if (!gw_group_agree(GW_FOR_START_UP, me->rank != 0 || gw_kernel_ok(device->new_id(id))) ||
+        !gw_group_share(id, sizeof id)) {
         return false;
     }
-    if (!gw_group_agree(gw_kernel_ok(device->join(id, me->rank, me->world_size, group.timeout)))) {
+    if (!gw_group_agree(GW_FOR_START_UP, gw_kernel_ok(device->join(id, me->rank, me->world_size, group.timeout)))) {
         device->leave(true);
         return false;
     }
@@ -158,10 +159,10 @@ bool gw_group_attach(const gw_backend *backend) {
     }
     const gw_device_collectives *device = backend->collectives;
     device_report mine = {.has_collectives = device != NULL};
-    if (!gw_group_agree(!device || gw_kernel_ok(device->device_id(mine.id)))) {
+    if (!gw_group_agree(GW_FOR_START_UP, !device || gw_kernel_ok(device->device_id(mine.id)))) {
         return false;
     }
-    device_report *reports = gather_at_start(&mine, sizeof mine);
+    device_report *reports = gw_group_gather(GW_FOR_START_UP, &mine, sizeof mine);
     const bool attached = reports && (!device || !each_has_its_own_device(reports) || join_devices(device));
     free(reports);
     return attached;

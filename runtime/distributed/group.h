@@ -5,13 +5,33 @@
 
 #include "runtime/core/process.h"
 
+/* What a collective is for. */
+typedef enum {
+    GW_FOR_START_UP,
+    GW_FOR_LEAVING,
+    GW_FOR_BARRIER,
+    GW_FOR_USER, /* gw_all_reduce_, gw_broadcast_ or gw_all_gather */
+    GW_FOR_MODEL_CHECK,
+    GW_FOR_INITIAL_SYNC,
+    GW_FOR_BUFFERS,
+    GW_FOR_GRADIENTS,
+    GW_FOR_USED_PARAMETERS,
+    GW_FOR_BUCKET_ORDER,
+    GW_FOR_BATCH_NORM,
+    GW_FOR_BATCH_NORM_BACKWARD,
+    GW_FOR_SAVING,
+    GW_FOR_LOADING
+} gw_purpose;
+
 /* Starts MPI only if a launcher started several ranks. May be called again after gw_group_leave. */
 bool gw_group_join(void);
 
 /* Gives every rank the bytes of rank 0, such as the run id. */
 bool gw_group_share(void *host, size_t bytes);
+/* Returns every rank's `mine`, in memory that the caller frees, or NULL. */
+void *gw_group_gather(gw_purpose purpose, const void *mine, size_t bytes);
 /* Succeeds only if every rank did. A rank that failed keeps its pending error, and the others quote it. */
-bool gw_group_agree(bool succeeded);
+bool gw_group_agree(gw_purpose purpose, bool succeeded);
 /* Chooses how tensors travel, once every rank has opened its back end. */
 bool gw_group_attach(const gw_backend *backend);
 /* The back end's own collectives, if the job uses them. */

@@ -24,6 +24,8 @@ const char *gw_signature_name(const gw_signature *signature) {
         [GW_FOR_BUCKET_ORDER] = "DDP's ordering of its buckets",
         [GW_FOR_BATCH_NORM] = "SyncBatchNorm's forward",
         [GW_FOR_BATCH_NORM_BACKWARD] = "SyncBatchNorm's backward",
+        [GW_FOR_SAVING] = "saving a checkpoint",
+        [GW_FOR_LOADING] = "loading a checkpoint",
     };
     static const char *const moves[] = {
         [GW_MOVE_BROADCAST] = "a broadcast",
@@ -54,7 +56,8 @@ static void append_details(gw_rank_place *place, const gw_signature *signature) 
     static const char *const ops[] = {
         [GW_REDUCE_SUM] = "sum", [GW_REDUCE_AVG] = "average", [GW_REDUCE_MIN] = "minimum", [GW_REDUCE_MAX] = "maximum"};
     const gw_transfer *transfer = &signature->transfer;
-    if (signature->purpose == GW_FOR_BARRIER || signature->purpose == GW_FOR_START_UP) {
+    if (signature->purpose == GW_FOR_BARRIER || signature->purpose == GW_FOR_START_UP ||
+        signature->purpose == GW_FOR_SAVING || signature->purpose == GW_FOR_LOADING) {
         return;
     }
     append(place, " (%" PRId64 " %s", transfer->count, units[transfer->type]);

@@ -1,3 +1,11 @@
+/* The first exchange of the queue goes through these states, with one transfer in flight in each:
+ *
+ *     HEADERS   the ranks gather what each means to do, such as "all-reduce 12 floats"
+ *     DATA      they agreed: the data moves, a piece at a time, and the exchange is done
+ *     PLACES    they did not, as when one sent "barrier": they gather where each is, and the queue is broken for good
+ *
+ * A rank that never arrives sends no header. For that there are notes, which go from rank to rank beside the transfers:
+ * whoever has waited too long asks, and the other rank's watchdog answers. */
 #include "runtime/distributed/queue.h"
 
 #include <pthread.h>

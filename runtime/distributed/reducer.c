@@ -1,3 +1,12 @@
+/* Say that a model has the parameters a, b and c, and that the buckets are [c, b] and [a]:
+ *
+ *     backward reaches c     c is copied into bucket 0
+ *     backward reaches b     bucket 0 is full, and is sent while backward goes on
+ *     backward reaches a     bucket 1 is sent
+ *     backward ends          both have arrived, and the averages replace the gradients
+ *
+ * If a is never reached, bucket 1 waits: for another backward, or in vain. With find_unused, the graph was searched
+ * after the forward, and a counts as ready, with zeros, from the start. */
 #include "runtime/distributed/reducer.h"
 
 #include <stdio.h>
@@ -6,6 +15,7 @@
 #include "runtime/autograd/engine.h"
 #include "runtime/autograd/leaf.h"
 #include "runtime/distributed/buckets.h"
+#include "runtime/distributed/replicas.h"
 #include "runtime/distributed/unreduced.h"
 #include "runtime/nn/module.h"
 #include "support/text.h"
@@ -21,18 +31,20 @@ typedef struct {
 struct gw_reducer {
     gw_object object;
     gw_unreduced_watch *watch;
+    gw_replicas replicas;
     bool find_unused;
 
     /* For each parameter. */
     size_t count;
     gw_tensor **parameters;
     member *members;
-    bool *in_graph; /* with find_unused: whether the latest forward's output depends on it */
+    bool *in_graph; /* whether the output of the latest forward that was searched depends on it */
     int64_t *used;  /* whether it got a gradient since the last reduction; then, whether it did on any rank */
 
     gw_buckets buckets;
     bool buckets_follow_backward;
 
+    uint64_t forwards; /* that armed it */
     bool is_armed;
     bool finish_is_queued;
     int64_t *ready_order;
@@ -69,7 +81,8 @@ static bool store_averages(gw_reducer *reducer) {
         reducer->used[i] = 0;
         reducer->parameters[i]->grad_unreduced = false;
     }
-    gw_unreduced_forget_forwards(reducer->watch);
+    gw_unreduced_note_reduction(reducer->watch);
+    gw_replicas_note_reduction(&reducer->replicas);
     return true;
 }
 
@@ -84,6 +97,33 @@ static void rearrange_buckets_once(gw_reducer *reducer) {
     }
 }
 
+static char *list_the_missing(const gw_reducer *reducer) {
+    char *text = NULL;
+    size_t size = 0, listed = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out) {
+        return NULL;
+    }
+    for (size_t i = 0; i < reducer->count && listed < NAMES_IN_A_MESSAGE; i++) {
+        if (!reducer->members[i].is_ready) {
+            fprintf(out, "%s%s", listed++ > 0 ? ", " : "", name_of(reducer->parameters[i]));
+        }
+    }
+    if (reducer->count - reducer->ready_count > listed) {
+        fprintf(out, " and %zu more", reducer->count - reducer->ready_count - listed);
+    }
+    return gw_text_finish(out, &text);
+}
+
+/* Whether the parameters that got no gradient are just those that a search from the forward's output would find. */
+static bool can_find_the_missing(const gw_reducer *reducer) {
+    bool can = !reducer->find_unused;
+    for (size_t i = 0; can && reducer->forwards == 1 && i < reducer->count; i++) {
+        can = reducer->in_graph[i] == reducer->members[i].is_ready;
+    }
+    return can;
+}
+
 /* No bucket is ever in flight between backwards. */
 static void finish_backward(void *user) {
     gw_reducer *reducer = user;
@@ -95,6 +135,8 @@ static void finish_backward(void *user) {
             rearrange_buckets_once(reducer);
         }
         start_over(reducer);
+    } else {
+        gw_unreduced_note_unfinished(reducer->watch, list_the_missing(reducer), can_find_the_missing(reducer));
     }
     gw_unref(reducer);
 }
@@ -141,50 +183,59 @@ static void on_gradient(gw_grad_hook *hook, gw_tensor *leaf) {
     }
 }
 
-static char *list_the_missing(const gw_reducer *reducer) {
-    char *text = NULL;
-    size_t size = 0, listed = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out) {
-        return NULL;
-    }
-    for (size_t i = 0; i < reducer->count && listed < NAMES_IN_A_MESSAGE; i++) {
-        if (!reducer->members[i].is_ready) {
-            fprintf(out, "%s%s", listed++ > 0 ? ", " : "", name_of(reducer->parameters[i]));
-        }
-    }
-    if (reducer->count - reducer->ready_count > listed) {
-        fprintf(out, " and %zu more", reducer->count - reducer->ready_count - listed);
-    }
-    return gw_text_finish(out, &text);
-}
-
 bool gw_reducer_check_finished(const gw_reducer *reducer) {
     if (reducer->ready_count == 0) {
         return true;
     }
+    gw_unreduced_report_unfinished(reducer->watch);
     char *missing = list_the_missing(reducer);
     gw_fail(GW_ERR_STATE,
             "Expected to have finished reduction in the prior iteration before starting a new one. The last backward "
             "gave no gradient to %s, so none of this model's gradients were averaged. %s",
             missing ? missing : "some parameters",
-            reducer->find_unused ? "The forward's output depends on them, so the loss must too"
-                                 : "Set find_unused_parameters in gw_ddp_options, or freeze them before gw_ddp");
+            can_find_the_missing(reducer) ? "Set find_unused_parameters in gw_ddp_options, or freeze them before gw_ddp"
+                                          : "Make the loss depend on them, or freeze them before gw_ddp");
     free(missing);
     return false;
 }
 
 bool gw_reducer_after_forward(gw_reducer *reducer, gw_tensor *output, bool grad_sync) {
-    gw_unreduced_note_forward(reducer->watch, grad_sync);
+    gw_replicas_note_forward(&reducer->replicas);
+    if (!gw_unreduced_note_forward(reducer->watch, grad_sync)) {
+        return false;
+    }
     if (!output || !grad_sync) {
         return true;
     }
     reducer->is_armed = true;
-    return !reducer->find_unused || gw_graph_reaches(output, reducer->parameters, reducer->count, reducer->in_graph);
+    /* The first graph is always searched, since most unused parameters show at once, and the search decides the fix. */
+    const bool searches = ++reducer->forwards == 1 || reducer->find_unused;
+    return !searches || gw_graph_reaches(output, reducer->parameters, reducer->count, reducer->in_graph);
+}
+
+const int64_t *gw_reducer_order(const gw_reducer *reducer, size_t *count) {
+    *count = reducer->buckets_follow_backward ? reducer->count : 0;
+    return *count > 0 ? reducer->buckets.order : NULL;
+}
+
+bool gw_reducer_set_order(gw_reducer *reducer, const int64_t *order, size_t count) {
+    bool *is_listed = gw_calloc(count, sizeof *is_listed);
+    if (!is_listed) {
+        return false;
+    }
+    bool fits = count == reducer->count && reducer->ready_count == 0;
+    for (size_t i = 0; fits && i < count; i++) {
+        fits = (uint64_t)order[i] < count && !is_listed[order[i]];
+        is_listed[fits ? order[i] : 0] = true;
+    }
+    free(is_listed);
+    reducer->buckets_follow_backward |= fits;
+    return !fits || gw_buckets_arrange(&reducer->buckets, order);
 }
 
 static void destroy(gw_object *object) {
     gw_reducer *reducer = (gw_reducer *)object;
+    gw_replicas_stop(&reducer->replicas);
     gw_buckets_free(&reducer->buckets);
     for (size_t i = 0; i < reducer->count; i++) {
         gw_grad_hook_remove(&reducer->members[i].hook);
@@ -239,7 +290,7 @@ gw_reducer *gw_reducer_new(gw_module *module, const gw_ddp_options *options, int
     }
     reducer->find_unused = options->find_unused_parameters;
     reducer->watch = gw_unreduced_watch_new(module);
-    if (!reducer->watch || !take_parameters(reducer, list) ||
+    if (!reducer->watch || !take_parameters(reducer, list) || !gw_replicas_start(&reducer->replicas, module, number) ||
         !make_first_buckets(reducer, options->bucket_cap_mb, number)) {
         gw_unref(reducer);
         return NULL;

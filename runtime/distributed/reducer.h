@@ -17,4 +17,10 @@ gw_reducer *gw_reducer_new(gw_module *module, const gw_ddp_options *options, int
 bool gw_reducer_check_finished(const gw_reducer *reducer);
 bool gw_reducer_after_forward(gw_reducer *reducer, gw_tensor *output, bool grad_sync);
 
+/* The order of the parameters in the buckets, once a backward has settled it; until then NULL. It decides in which
+ * order many ranks' gradients are added, and so their last bits. */
+const int64_t *gw_reducer_order(const gw_reducer *reducer, size_t *count);
+/* Every rank must be given the same. An order that does not fit these parameters is passed over. */
+bool gw_reducer_set_order(gw_reducer *reducer, const int64_t *order, size_t count);
+
 #endif

@@ -7,17 +7,21 @@
 /* An optimizer calls this once in each step, with all its parameters, before it writes any. Warns and records if some
  * belong to a DDP model and have such a gradient. Never fails. */
 void gw_check_gradients_reduced(gw_tensor *const *parameters, size_t count);
-/* The program has all-reduced `x` itself, which counts if it is all of a gradient. */
-void gw_note_reduced_by_hand(const gw_tensor *x);
+/* A collective of the program's own has combined the ranks' values of `x`, into `x` itself or into another tensor. */
+void gw_note_combined(const gw_tensor *x, bool in_place);
 
-/* Marks each gradient of a DDP model as it is accumulated. The reducer clears the marks. The watch also covers frozen
- * parameters, because nothing reduces one that is thawed after wrapping. */
+/* It covers frozen parameters too, because nothing reduces one that is thawed after wrapping. */
 typedef struct gw_unreduced_watch gw_unreduced_watch;
 gw_unreduced_watch *gw_unreduced_watch_new(gw_module *module);
 void gw_unreduced_watch_free(gw_unreduced_watch *watch); /* accepts NULL */
 
 /* What the wrapper did, from which the warning tells why a gradient was left out. */
-void gw_unreduced_note_forward(gw_unreduced_watch *watch, bool grad_sync);
-void gw_unreduced_forget_forwards(gw_unreduced_watch *watch);
+bool gw_unreduced_note_forward(gw_unreduced_watch *watch, bool grad_sync);
+void gw_unreduced_note_reduction(gw_unreduced_watch *watch);
+/* A backward has ended, and the reducer still waits for the parameters `names`. Takes over that string, or NULL.
+ * `can_be_found`: find_unused_parameters would have helped. */
+void gw_unreduced_note_unfinished(gw_unreduced_watch *watch, char *names, bool can_be_found);
+/* For the forward that finds the reduction unfinished. Reports it, unless a step has. */
+void gw_unreduced_report_unfinished(gw_unreduced_watch *watch);
 
 #endif

@@ -56,6 +56,7 @@ static void destroy_module(gw_object *object) {
     }
     gw_members_free(module);
     gw_tensor_lists_free(module);
+    gw_unref(module->load_report);
     free(module->state);
     module->state = NULL;
 }
@@ -143,6 +144,19 @@ gw_tensor *gw_forward_many(gw_module *module, gw_tensor *const *inputs, size_t c
 
 gw_tensor *gw_forward(gw_module *module, gw_tensor *x) {
     return gw_forward_many(module, &x, 1);
+}
+
+gw_module *gw_module_holder(const gw_module *module) {
+    return module->parent;
+}
+
+void gw_module_set_load_report(gw_module *module, void *report) {
+    gw_unref(module->load_report);
+    module->load_report = report;
+}
+
+void *gw_module_load_report(const gw_module *module) {
+    return module->load_report;
 }
 
 uint64_t gw_module_graph_forwards(gw_module *module) {

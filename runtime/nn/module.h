@@ -27,6 +27,12 @@ void *gw_module_state(gw_module *module, const gw_module_class *kind);
 /* The `model` of the trace: the label of the outermost module around this one that is not a wrapper. */
 const char *gw_module_model(const gw_module *module);
 
+gw_module *gw_module_holder(const gw_module *module); /* the first that took it as a child, or NULL */
+
+/* A counted object of checkpoint/'s, which says what the latest load left out. The module takes over the reference. */
+void gw_module_set_load_report(gw_module *module, void *report);
+void *gw_module_load_report(const gw_module *module);
+
 /* How many forwards of this module ran with grad enabled. */
 uint64_t gw_module_graph_forwards(gw_module *module);
 
@@ -46,6 +52,7 @@ typedef struct {
     size_t count;
     gw_tensor **tensors;
     char **names;
+    uint64_t made_at; /* of a module's list: never 0, and changes whenever the list is made anew */
 } gw_tensor_list;
 
 void gw_tensor_list_clear(gw_tensor_list *list); /* frees the names and both arrays; the list holds no references */

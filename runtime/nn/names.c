@@ -169,6 +169,7 @@ const gw_tensor_list *gw_module_tensors(gw_module *module, gw_tensor_set set) {
         if (!list_tree(&builder, module, "")) {
             return NULL;
         }
+        cached->list.made_at = now;
     }
     cached->valid_at = now;
     return &cached->list;

@@ -65,6 +65,10 @@ gw_module *gw_nn_gelu(void) {
     return new_op_layer("GELU", (op_layer){.plain = gw_gelu});
 }
 
+gw_module *gw_nn_gelu_tanh(void) {
+    return new_op_layer("GELU", (op_layer){.plain = gw_gelu_tanh});
+}
+
 gw_module *gw_nn_sigmoid(void) {
     return new_op_layer("Sigmoid", (op_layer){.plain = gw_sigmoid});
 }

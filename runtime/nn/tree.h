@@ -37,6 +37,7 @@ struct gw_module {
     uint64_t changed_at;
     gw_cached_list lists[GW_TENSOR_SET_COUNT];
 
+    void *load_report;
     void *state;
 };
 

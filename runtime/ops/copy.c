@@ -58,6 +58,7 @@ gw_tensor *gw_copy_(gw_tensor *x, gw_tensor *source) {
     if (!gw_in_place_begin(x, inputs, 2) || !gw_copy_into(x, source)) {
         return NULL;
     }
+    x->storage->replaced_elements += gw_numel(x);
     gw_record_in_place(&copy_op, inputs, 2, NULL);
     return x;
 }
@@ -67,6 +68,7 @@ gw_tensor *gw_fill_(gw_tensor *x, double value) {
         !gw_fill_into(x, value)) {
         return NULL;
     }
+    x->storage->replaced_elements += gw_numel(x);
     gw_record_in_place(&fill_op, GW_TENSORS(x), NULL);
     return x;
 }

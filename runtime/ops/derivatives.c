@@ -117,6 +117,15 @@ DERIVATIVE(gw_gelu_derivative, x) {
     return gw_mul(grad, gw_add(cumulative, gw_mul(x, density)));
 }
 
+/* With u = k (x + c x^3) and t = tanh u, this form is x (1 + t) / 2, so its slope is (1 + t + x (1 - t^2) u') / 2. */
+DERIVATIVE(gw_gelu_tanh_derivative, x) {
+    const double k = M_2_SQRTPI * M_SQRT1_2, c = 0.044715;
+    gw_tensor *square = gw_mul(x, x);
+    gw_tensor *t = gw_tanh(gw_mul(x, gw_affine(square, k * c, k)));
+    gw_tensor *bend = gw_mul(gw_mul(x, one_minus(gw_mul(t, t))), gw_affine(square, 3 * k * c, k));
+    return gw_mul(grad, gw_affine(gw_add(t, bend), 0.5, 0.5));
+}
+
 DERIVATIVE(gw_softplus_derivative, x) {
     return gw_mul(grad, gw_sigmoid(x));
 }

@@ -15,7 +15,8 @@ typedef gw_tensor *gw_derivative(gw_tensor *grad, gw_tensor *saved, const gw_sca
 gw_derivative gw_zero_derivative, gw_affine_derivative, gw_pow_derivative, gw_abs_derivative, gw_exp_derivative,
     gw_log_derivative, gw_sqrt_derivative, gw_rsqrt_derivative, gw_sin_derivative, gw_cos_derivative, gw_erf_derivative,
     gw_clamp_derivative, gw_rectifier_derivative, gw_elu_derivative, gw_elu_derivative_from_output,
-    gw_sigmoid_derivative, gw_tanh_derivative, gw_silu_derivative, gw_gelu_derivative, gw_softplus_derivative;
+    gw_sigmoid_derivative, gw_tanh_derivative, gw_silu_derivative, gw_gelu_derivative, gw_gelu_tanh_derivative,
+    gw_softplus_derivative;
 
 /* Ops that only derivatives need. */
 gw_tensor *gw_affine(gw_tensor *x, double scale, double shift);

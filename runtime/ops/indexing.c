@@ -1,6 +1,7 @@
 /* Reading and adding at the places that an int64 tensor names. Each of the two is the other's derivative. */
 #include "gradwatch/ops.h"
 #include "runtime/autograd/node.h"
+#include "runtime/ops/integers.h"
 #include "runtime/tensor/compute.h"
 
 enum { TABLE, ROWS };
@@ -45,8 +46,11 @@ static gw_tensor *read_rows(gw_tensor *table, gw_tensor *index, indexing how) {
     if (how.shared_index) {
         shape.dims[how.dim] = gw_numel(index);
     }
+    gw_tensor *rows = gw_tensor_new(&shape, table->dtype);
+    if (table->dtype == GW_INT64) {
+        return rows && gw_gather_integers(rows, table, index, how.dim, how.shared_index) ? rows : NULL;
+    }
     gw_tensor *input = gw_dense(table);
-    gw_tensor *rows = gw_tensor_new(&shape, GW_FLOAT32);
     if (!input || !rows ||
         !GW_KERNEL(gather, gw_shape_axis(&table->layout.shape, how.dim), gw_size(rows, how.dim), gw_data(rows),
                    gw_data(input), gw_data(dense_index), how.shared_index)) {
@@ -63,8 +67,13 @@ static gw_tensor *add_rows(gw_tensor *table, gw_tensor *index, gw_tensor *rows, 
     gw_tensor *dense_index = checked_dense_index(table, index, how.dim);
     gw_tensor *dense_rows = gw_dense(rows);
     gw_tensor *y = gw_dense_copy(table);
-    if (!dense_index || !dense_rows || !y ||
-        !GW_KERNEL(scatter_add, gw_shape_axis(&y->layout.shape, how.dim), gw_size(rows, how.dim), gw_data(y),
+    if (!dense_index || !dense_rows || !y) {
+        return NULL;
+    }
+    if (y->dtype == GW_INT64) {
+        return gw_scatter_add_integers(y, rows, index, how.dim) ? y : NULL;
+    }
+    if (!GW_KERNEL(scatter_add, gw_shape_axis(&y->layout.shape, how.dim), gw_size(rows, how.dim), gw_data(y),
                    gw_data(dense_rows), gw_data(dense_index), how.shared_index)) {
         return NULL;
     }
@@ -74,7 +83,7 @@ static gw_tensor *add_rows(gw_tensor *table, gw_tensor *index, gw_tensor *rows, 
 }
 
 static bool check_arguments(gw_tensor *x, int *dim, gw_tensor *index) {
-    return gw_float_arg(x, "x") && gw_index_arg(index, "index") && gw_shape_wrap_dim(&x->layout.shape, dim);
+    return gw_tensor_arg(x, "x") && gw_index_arg(index, "index") && gw_shape_wrap_dim(&x->layout.shape, dim);
 }
 
 /* The corner of `x` that `index` spans in all dimensions but `whole_dim`. */
@@ -128,7 +137,8 @@ static gw_tensor *complete_from(gw_tensor *corner, gw_tensor *x) {
 }
 
 gw_tensor *gw_scatter_add(gw_tensor *x, int dim, gw_tensor *index, gw_tensor *source) {
-    if (!check_arguments(x, &dim, index) || !gw_float_arg(source, "source")) {
+    if (!check_arguments(x, &dim, index) || !gw_tensor_arg(source, "source") ||
+        !gw_tensor_has_dtype(source, x->dtype, "source")) {
         return NULL;
     }
     gw_scope *scope = gw_scope_begin();

@@ -1,6 +1,7 @@
 /* Comparisons, and choosing by their masks. */
 #include "gradwatch/ops.h"
 #include "runtime/autograd/node.h"
+#include "runtime/ops/integers.h"
 #include "runtime/tensor/compute.h"
 
 typedef struct {
@@ -74,8 +75,12 @@ static void where_backward(const gw_backward_call *call) {
 static const gw_op where_op = {.name = "where", .backward = where_backward, .save_count = 1};
 
 gw_tensor *gw_where(gw_tensor *mask, gw_tensor *a, gw_tensor *b) {
-    if (!gw_float_arg(mask, "mask") || !gw_float_arg(a, "a") || !gw_float_arg(b, "b")) {
+    if (!gw_float_arg(mask, "mask") || !gw_tensor_arg(a, "a") || !gw_tensor_arg(b, "b") ||
+        !gw_tensor_has_dtype(b, a->dtype, "b")) {
         return NULL;
+    }
+    if (a->dtype == GW_INT64) {
+        return gw_choose_integers(mask, a, b);
     }
     gw_tensor *y = gw_map(GW_MAP_WHERE, (gw_map_args){.a = mask, .b = a, .c = b});
     gw_save(gw_record(&where_op, y, GW_TENSORS(a, b), NULL), 0, mask, GW_READ_BY_ALL);
@@ -83,5 +88,9 @@ gw_tensor *gw_where(gw_tensor *mask, gw_tensor *a, gw_tensor *b) {
 }
 
 gw_tensor *gw_masked_fill(gw_tensor *x, gw_tensor *mask, double value) {
-    return gw_float_arg(x, "x") ? gw_where(mask, gw_full(GW_SCALAR_SHAPE, value), x) : NULL;
+    if (!gw_tensor_arg(x, "x") || !gw_value_fits(x, value)) {
+        return NULL;
+    }
+    gw_tensor *filling = gw_tensor_new(&GW_SCALAR_SHAPE, x->dtype);
+    return gw_fill_into(filling, value) ? gw_where(mask, filling, x) : NULL;
 }

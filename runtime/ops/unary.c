@@ -44,6 +44,7 @@ static const unary_op sigmoid_op = UNARY_OP("sigmoid", GW_MAP_SIGMOID, SAVES_OUT
 static const unary_op tanh_op = UNARY_OP("tanh", GW_MAP_TANH, SAVES_OUTPUT, gw_tanh_derivative);
 static const unary_op silu_op = UNARY_OP("silu", GW_MAP_SILU, SAVES_INPUT, gw_silu_derivative);
 static const unary_op gelu_op = UNARY_OP("gelu", GW_MAP_GELU, SAVES_INPUT, gw_gelu_derivative);
+static const unary_op gelu_tanh_op = UNARY_OP("gelu", GW_MAP_GELU_TANH, SAVES_INPUT, gw_gelu_tanh_derivative);
 static const unary_op softplus_op = UNARY_OP("softplus", GW_MAP_SOFTPLUS, SAVES_INPUT, gw_softplus_derivative);
 
 static gw_tensor *apply(const unary_op *unary, gw_tensor *x, double alpha, double beta) {
@@ -168,6 +169,7 @@ DEFINE_FUNCTION(gw_sigmoid, apply, sigmoid_op)
 DEFINE_FUNCTION(gw_tanh, apply, tanh_op)
 DEFINE_FUNCTION(gw_silu, apply, silu_op)
 DEFINE_FUNCTION(gw_gelu, apply, gelu_op)
+DEFINE_FUNCTION(gw_gelu_tanh, apply, gelu_tanh_op)
 DEFINE_FUNCTION(gw_softplus, apply, softplus_op)
 DEFINE_FUNCTION(gw_relu_, apply_in_place, relu_op)
 DEFINE_FUNCTION(gw_sigmoid_, apply_in_place, sigmoid_op)

@@ -1,8 +1,10 @@
+/* An optimizer's life and its step. The arithmetic is in algorithms.c. */
 #include "runtime/optim/optimizer.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/autograd/leaf.h"
 #include "runtime/autograd/write.h"
@@ -20,10 +22,17 @@ void gw_optim_state_set(gw_optim_state *state, const gw_optim_state *value) {
 
 static void destroy_optimizer(gw_object *object) {
     gw_optimizer *optimizer = (gw_optimizer *)object;
+    gw_idle_steps_end(&optimizer->idle);
     for (size_t i = 0; i < optimizer->count; i++) {
         gw_unref(optimizer->parameters[i]);
-        gw_optim_state_set(&optimizer->states[i], &(gw_optim_state){0});
+        if (optimizer->states) {
+            gw_optim_state_set(&optimizer->states[i], &(gw_optim_state){0});
+        }
     }
+    for (size_t i = 0; i < optimizer->group_count; i++) {
+        gw_unref(optimizer->groups[i] == optimizer ? NULL : optimizer->groups[i]);
+    }
+    free(optimizer->groups);
     free(optimizer->parameters);
     free(optimizer->states);
     free(optimizer->updates);
@@ -62,24 +71,22 @@ static bool lr_is_valid(double lr) {
     return (lr >= 0 && isfinite(lr)) || gw_fail(GW_ERR_ARGUMENT, "%g is not a valid learning rate", lr);
 }
 
-gw_optimizer *gw_optimizer_new(const gw_algorithm *algorithm, gw_optim_args args, double lr,
-                               gw_tensor *const *parameters, size_t count) {
-    bool ok = (count > 0 || gw_fail(GW_ERR_ARGUMENT, "the optimizer got an empty parameter list")) &&
-              gw_given(parameters, "parameters") && lr_is_valid(lr);
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = can_optimize(parameters, i);
+/* In the innermost scope, and without groups yet. */
+static gw_optimizer *new_optimizer(const gw_algorithm *algorithm, gw_tensor *const *parameters, size_t count,
+                                   size_t group_count) {
+    for (size_t i = 0; i < count; i++) {
+        if (!can_optimize(parameters, i)) {
+            return NULL;
+        }
     }
-    gw_optimizer *optimizer = ok ? gw_handle_new(&optimizer_kind) : NULL;
+    gw_optimizer *optimizer = gw_handle_new(&optimizer_kind);
     if (!optimizer) {
         return NULL;
     }
     optimizer->algorithm = algorithm;
-    optimizer->args = args;
-    optimizer->lr = lr;
     optimizer->parameters = gw_calloc(count, sizeof *optimizer->parameters);
-    optimizer->states = gw_calloc(count, sizeof *optimizer->states);
-    optimizer->updates = gw_calloc(count, sizeof *optimizer->updates);
-    if (!optimizer->parameters || !optimizer->states || !optimizer->updates) {
+    optimizer->groups = gw_calloc(group_count, sizeof *optimizer->groups);
+    if (!optimizer->parameters || !optimizer->groups) {
         gw_unref(optimizer);
         return NULL;
     }
@@ -87,6 +94,49 @@ gw_optimizer *gw_optimizer_new(const gw_algorithm *algorithm, gw_optim_args args
         optimizer->parameters[optimizer->count] = gw_ref(parameters[optimizer->count]);
     }
     return gw_scope_adopt(optimizer);
+}
+
+gw_optimizer *gw_optimizer_new(const gw_algorithm *algorithm, gw_optim_args args, double lr,
+                               gw_tensor *const *parameters, size_t count) {
+    const bool ok = (count > 0 || gw_fail(GW_ERR_ARGUMENT, "the optimizer got an empty parameter list")) &&
+                    gw_given(parameters, "parameters") && lr_is_valid(lr);
+    gw_optimizer *optimizer = ok ? new_optimizer(algorithm, parameters, count, 1) : NULL;
+    if (!optimizer) {
+        return NULL;
+    }
+    optimizer->groups[optimizer->group_count++] = optimizer;
+    optimizer->args = args;
+    optimizer->lr = lr;
+    optimizer->states = gw_calloc(count, sizeof *optimizer->states);
+    optimizer->updates = gw_calloc(count, sizeof *optimizer->updates);
+    return optimizer->states && optimizer->updates ? optimizer : NULL;
+}
+
+gw_optimizer *gw_optim_groups(gw_optimizer *const *groups, size_t count) {
+    if (!(count > 0 || gw_fail(GW_ERR_ARGUMENT, "the list of groups is empty")) || !gw_given(groups, "groups")) {
+        return NULL;
+    }
+    size_t parameter_count = 0, group_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!gw_given(groups[i], "a group")) {
+            return NULL;
+        }
+        parameter_count += groups[i]->count;
+        group_count += groups[i]->group_count;
+    }
+    gw_tensor **parameters = gw_calloc(parameter_count, sizeof *parameters);
+    for (size_t i = 0, at = 0; parameters && i < count; at += groups[i++]->count) {
+        memcpy(parameters + at, groups[i]->parameters, groups[i]->count * sizeof *parameters);
+    }
+    gw_optimizer *all =
+        parameters ? new_optimizer(groups[0]->algorithm, parameters, parameter_count, group_count) : NULL;
+    free(parameters);
+    for (size_t i = 0; all && i < count; i++) {
+        for (size_t inner = 0; inner < groups[i]->group_count; inner++) {
+            all->groups[all->group_count++] = gw_ref(groups[i]->groups[inner]);
+        }
+    }
+    return all;
 }
 
 /* Does all that may fail for want of memory, or through misuse, before any parameter changes. */
@@ -134,14 +184,23 @@ static bool apply_step(gw_optimizer *optimizer) {
     return optimizer->algorithm->update(optimizer->args, optimizer->lr, optimizer->updates, count);
 }
 
+static bool for_each_group(const gw_optimizer *optimizer, bool (*action)(gw_optimizer *group)) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < optimizer->group_count; i++) {
+        ok = action(optimizer->groups[i]);
+    }
+    return ok;
+}
+
 gw_status gw_optim_step(gw_optimizer *optimizer) {
     if (gw_failed() || !gw_given(optimizer, "optimizer") || !gw_running()) {
         return gw_check();
     }
     gw_scope *scope = gw_scope_begin();
-    if (scope && prepare_step(optimizer)) {
+    if (scope && for_each_group(optimizer, prepare_step)) {
         gw_check_gradients_reduced(optimizer->parameters, optimizer->count);
-        if (apply_step(optimizer)) {
+        gw_idle_steps_note(&optimizer->idle, optimizer->parameters, optimizer->count);
+        if (for_each_group(optimizer, apply_step)) {
             gw_trace_event(GW_EVENT_STEP, NULL, optimizer->algorithm->name, 0);
         }
     }
@@ -159,13 +218,16 @@ void gw_optim_zero_grad(gw_optimizer *optimizer) {
 }
 
 void gw_optim_set_lr(gw_optimizer *optimizer, double lr) {
-    if (gw_given(optimizer, "optimizer") && lr_is_valid(lr)) {
-        optimizer->lr = lr;
+    if (!gw_given(optimizer, "optimizer") || !lr_is_valid(lr)) {
+        return;
+    }
+    for (size_t i = 0; i < optimizer->group_count; i++) {
+        optimizer->groups[i]->lr = lr;
     }
 }
 
 double gw_optim_lr(gw_optimizer *optimizer) {
-    return gw_given(optimizer, "optimizer") ? optimizer->lr : NAN;
+    return gw_given(optimizer, "optimizer") ? optimizer->groups[0]->lr : NAN;
 }
 
 gw_optimizer *gw_optim_retain(gw_optimizer *optimizer) {

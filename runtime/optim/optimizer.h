@@ -3,6 +3,7 @@
 #define GRADWATCH_RUNTIME_OPTIM_OPTIMIZER_H
 
 #include "gradwatch/optim.h"
+#include "runtime/optim/idle_steps.h"
 #include "runtime/tensor/tensor.h"
 
 enum { GW_MAX_MOMENTS = 2 };
@@ -25,15 +26,22 @@ typedef struct {
     gw_tensor *moments[GW_MAX_MOMENTS]; /* made at its first step */
 } gw_optim_state;
 
+/* Either one group of parameters, which is then its own only group, or a list of such groups. */
 struct gw_optimizer {
     gw_handle handle;
-    const gw_algorithm *algorithm;
+    const gw_algorithm *algorithm; /* of a list, its first group's */
+    size_t count;
+    gw_tensor **parameters; /* of all its groups */
+    size_t group_count;
+    gw_optimizer **groups;
+
+    /* Of one group. */
     gw_optim_args args;
     double lr;
-    size_t count;
-    gw_tensor **parameters;
     gw_optim_state *states;
     gw_update *updates; /* room for one step */
+
+    gw_idle_steps idle;
 };
 
 gw_optimizer *gw_optimizer_new(const gw_algorithm *algorithm, gw_optim_args args, double lr,

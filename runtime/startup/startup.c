@@ -58,8 +58,9 @@ static bool join_job(void) {
     }
     gw_settings settings;
     const gw_backend *opened = NULL;
-    if (gw_group_agree(read_settings(&settings)) && gw_group_share(settings.run_id, sizeof settings.run_id) &&
-        gw_group_agree(open_device_and_trace(&settings, &opened)) && gw_group_attach(opened)) {
+    if (gw_group_agree(GW_FOR_START_UP, read_settings(&settings)) &&
+        gw_group_share(settings.run_id, sizeof settings.run_id) &&
+        gw_group_agree(GW_FOR_START_UP, open_device_and_trace(&settings, &opened)) && gw_group_attach(opened)) {
         return true;
     }
     gw_trace_close(true);

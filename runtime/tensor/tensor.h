@@ -32,6 +32,7 @@ typedef struct {
     uint32_t trace_label; /* its names and shape, valid in the trace with this number */
     uint32_t label_trace;
     bool was_saved;
+    int64_t replaced_elements;   /* that copies and fills gave new values; GW005 resets and reads it in a gradient */
     void *mapping;               /* the host copy between gw_tensor_map and gw_tensor_unmap */
     const gw_tensor *mapped;     /* the tensor that was mapped */
     LIST_HEAD(, gw_saved) saves; /* of pending backwards, newest first */
@@ -51,9 +52,12 @@ struct gw_tensor {
     bool viewed_without_grad;              /* autograd cannot follow a write through this view */
     void (*leave_graphs)(gw_tensor *leaf); /* tells the graphs that outlive a leaf that it has died; may be NULL */
 
-    bool is_parameter;   /* a module has taken this very tensor as one, and not just its storage */
-    gw_tensor *grad;     /* of a leaf: dense and of its shape, or NULL */
-    bool grad_unreduced; /* the reducer's mark; cleared when the gradient is dropped */
+    bool is_parameter;     /* a module has taken this very tensor as one, and not just its storage */
+    gw_tensor *grad;       /* of a leaf: dense and of its shape, or NULL */
+    bool grad_unreduced;   /* the reducer's mark; cleared when the gradient is dropped */
+    bool is_in_step;       /* scratch space of the check of that mark */
+    bool grad_was_applied; /* by an optimizer step */
+    bool grad_was_wasted;  /* the latest gradient was dropped before any step applied it */
 };
 
 gw_tensor *gw_tensor_new(const gw_shape *shape, gw_dtype dtype);                          /* dense and uninitialised */

@@ -1,5 +1,5 @@
-/* Trains on the emulated GPU, and prints how often the host waited for it: during healthy steps, during the writes that
- * spoil a graph, and during the backward that judges them. */
+/* Trains on the emulated GPU, and prints how often the host waited for it: during ordinary steps, during the writes
+ * that spoil a graph, and during the backward that judges them. */
 #include <gradwatch.h>
 #include <stdio.h>
 
@@ -44,8 +44,9 @@ int main(void) {
         fprintf(stderr, "cannot start on the emulated GPU: %s\n", gw_last_error());
         return 1;
     }
+    train(model, optimizer, 32); /* the replicas are compared in some of these steps, and next in the 40th */
     waits_since_last_asked();
-    const gw_status trained = train(model, optimizer, 5);
+    const gw_status trained = train(model, optimizer, 7);
     const long long training = waits_since_last_asked();
 
     gw_eval(model);

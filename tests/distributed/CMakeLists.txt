@@ -7,7 +7,7 @@ endif()
 add_executable(distributed_ranks ranks.c collectives.c ddp.c sync_batch_norm.c)
 target_link_libraries(distributed_ranks PRIVATE gradwatch_test_checks)
 
-foreach(program overlap own_mpi unreduced)
+foreach(program overlap own_mpi resume unreduced)
     add_executable(distributed_${program} ${program}.c)
     target_link_libraries(distributed_${program} PRIVATE gradwatch gradwatch_private)
 endforeach()
@@ -31,3 +31,4 @@ target_link_libraries(distributed_without_mpi PRIVATE gradwatch_runtime_dependen
 
 gradwatch_python_test(distributed_ranks FILES test_ranks.py LABELS device)
 gradwatch_python_test(distributed_jobs FILES test_jobs.py)
+gradwatch_python_test(distributed_resume FILES test_resume.py)

@@ -160,7 +160,7 @@ def test_a_slow_rank_commits_its_conflicts_although_another_exits_at_once(launch
 
 
 def test_a_bucket_is_reduced_while_backward_goes_on(launch):
-    job = launch("overlap", GRADWATCH_DEVICE="cpu", GRADWATCH_TIMEOUT="30")
+    job = launch("overlap", GRADWATCH_DEVICE="cpu")
     assert (job.status, job.stdout) == (0, "1 1.5\n1 1.5\n"), job.stderr
 
 
@@ -170,6 +170,6 @@ def test_every_unreduced_step_is_recorded_and_each_place_warns_once(launch):
     steps = [line_of(mark, "unreduced") for mark in ["bypassed"] * 3 + ["no_sync", "thawed"]]
     rows = job.rows("SELECT rule, write_line, backward_line, harm FROM conflicts WHERE rank = 1 ORDER BY seq")
     assert rows == [("GW005", line, line_of("backward", "unreduced"), None) for line in steps]
-    assert job.stderr.count("warning: rank 1:") == 3
+    assert job.stderr.count("warning: rank 1: GW005") == 3
     assert "bias was frozen when the model was wrapped" in job.stderr
     assert "wrap the model again" in job.stderr

@@ -69,6 +69,67 @@ static void a_lenient_load_takes_the_names_in_common(void **state) {
     assert_int_equal(gw_tensor_version(gw_module_parameter(model, "2.weight")), 1);
 }
 
+static gw_module *classifier(int64_t classes) {
+    gw_module *model = gw_module_new("Classifier", NULL, NULL);
+    gw_module_add_child(model, "encoder", trained_model(2));
+    gw_module_add_child(model, "head", gw_nn_linear(2, classes, NULL));
+    gw_module_add_buffer(model, "headroom", gw_randn(GW_SHAPE(1)));
+    return model;
+}
+
+static void a_prefix_takes_one_part_of_a_file_also_under_a_wrappers_name(void **state) {
+    (void)state;
+    gw_module *saved = classifier(3), *wrapper = gw_module_new("Wrapper", NULL, NULL);
+    gw_module_add_child(wrapper, "module", saved);
+    assert_ok(gw_module_save(saved, "plain"));
+    assert_ok(gw_module_save(wrapper, "wrapped"));
+    gw_load_options options = gw_load_defaults();
+    for (int round = 0; round < 4; round++) {
+        gw_module *encoder = trained_model(2);
+        options.prefix = round % 2 ? "encoder" : "encoder.";
+        assert_ok(gw_module_load(encoder, round < 2 ? "plain" : "wrapped", &options));
+        assert_close(snapshot(encoder, false), snapshot(gw_module_child(saved, "encoder"), false), 0);
+    }
+    options.strict = false;
+    options.prefix = "enc";
+    assert_status(gw_module_load(trained_model(2), "plain", &options), GW_ERR_ARGUMENT,
+                  "Try the option prefix = \"encoder\"");
+}
+
+static void a_head_of_another_size_can_be_skipped(void **state) {
+    (void)state;
+    gw_module *saved = classifier(3), *model = classifier(5);
+    assert_ok(gw_module_save(saved, "model"));
+    gw_load_options options = gw_load_defaults();
+    options.skip = "haed";
+    assert_status(gw_module_load(model, "model", &options), GW_ERR_ARGUMENT, "no \"haed\" to skip");
+    options.skip = "head, encoder.0.bias";
+    assert_ok(gw_module_load(model, "model", &options));
+    assert_close(gw_module_buffer(model, "headroom"), gw_module_buffer(saved, "headroom"), 0);
+    assert_int_equal(gw_tensor_version(gw_module_parameter(model, "encoder.0.weight")), 2);
+    assert_int_equal(gw_tensor_version(gw_module_parameter(model, "encoder.0.bias")), 1);
+    assert_true(!gw_load_missing(model, 0) && !gw_load_unused(model, 0));
+}
+
+static void missing_and_unused_names_can_be_listed_whether_or_not_they_fail_the_load(void **state) {
+    (void)state;
+    gw_module *saved = trained_model(2), *model = trained_model(2);
+    gw_module_add_buffer(saved, "queue", gw_ones(GW_SHAPE(1)));
+    gw_module_add_child(model, "head", gw_nn_linear(2, 2, NULL));
+    assert_null(gw_load_missing(model, 0));
+    gw_load_options options = gw_load_defaults();
+    for (int strict = 0; strict < 2; strict++) {
+        options.strict = strict;
+        assert_int_equal(gw_module_copy_state(model, saved, &options), strict ? GW_ERR_ARGUMENT : GW_OK);
+        assert_string_equal(gw_load_missing(model, 0), "head.weight");
+        assert_string_equal(gw_load_missing(model, 1), "head.bias");
+        assert_string_equal(gw_load_unused(model, 0), "queue");
+        assert_true(!gw_load_missing(model, 2) && !gw_load_unused(model, 1));
+    }
+    assert_status(gw_module_load(model, "absent", NULL), GW_ERR_IO, "No such file");
+    assert_null(gw_load_missing(model, 0));
+}
+
 static void state_is_copied_between_modules_that_match(void **state) {
     (void)state;
     gw_module *source = trained_model(2);
@@ -216,12 +277,60 @@ static void another_optimizers_state_is_refused(void **state) {
     assert_true(gw_optim_lr(wider) == 1);
 }
 
+static void a_jobs_checkpoint_that_does_not_fit_changes_nothing(void **state) {
+    (void)state;
+    gw_module *model = trained_model(2);
+    gw_optimizer *optimizer = gw_optim_adam(model, 0.1, NULL);
+    int64_t step = 1;
+    gw_checkpoint *checkpoint = gw_checkpoint_new();
+    gw_checkpoint_add_module(checkpoint, "model", model);
+    gw_checkpoint_add_optimizer(checkpoint, "optimizer", optimizer);
+    gw_checkpoint_add_int64(checkpoint, "step", &step);
+    assert_ok(gw_checkpoint_save(checkpoint, "job"));
+    assert_ok(gw_module_save(model, "model"));
+
+    step = 2;
+    gw_optim_set_lr(optimizer, 0.5);
+    gw_tensor *before = snapshot(model, true);
+    gw_seed(5);
+    gw_tensor *next = gw_randn(GW_SHAPE(1));
+    gw_seed(5);
+    gw_checkpoint_add_double(checkpoint, "best", &(double){0});
+    assert_status(gw_checkpoint_load(checkpoint, "job"), GW_ERR_ARGUMENT, "job lacks best");
+    assert_status(gw_checkpoint_load(checkpoint, "model"), GW_ERR_ARGUMENT, "use gw_module_load");
+    assert_close(snapshot(model, true), before, 0);
+    assert_close(gw_randn(GW_SHAPE(1)), next, 0);
+    assert_true(step == 2 && gw_optim_lr(optimizer) == 0.5);
+
+    gw_checkpoint_add_int64(checkpoint, "step", &step);
+    assert_status(gw_check(), GW_ERR_ARGUMENT, "already has a \"step\"");
+    gw_checkpoint_add_int64(checkpoint, "model.0", &step);
+    assert_status(gw_check(), GW_ERR_ARGUMENT, "has a dot");
+}
+
+static void the_model_in_a_jobs_checkpoint_loads_by_its_prefix(void **state) {
+    (void)state;
+    gw_module *saved = trained_model(2), *model = trained_model(2);
+    gw_checkpoint *checkpoint = gw_checkpoint_new();
+    gw_checkpoint_add_module(checkpoint, "model", gw_ddp(saved, NULL));
+    assert_ok(gw_checkpoint_save(checkpoint, "job"));
+    gw_load_options options = gw_load_defaults();
+    options.prefix = "model";
+    assert_ok(gw_module_load(model, "job", &options));
+    assert_close(snapshot(model, false), snapshot(saved, false), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_load_restores_every_tensor_and_counts_as_a_write),
         FILE_TEST(views_and_empty_tensors_make_the_round_trip),
         FILE_TEST(a_mismatched_file_is_refused_and_changes_nothing),
         FILE_TEST(a_lenient_load_takes_the_names_in_common),
+        FILE_TEST(a_prefix_takes_one_part_of_a_file_also_under_a_wrappers_name),
+        FILE_TEST(a_head_of_another_size_can_be_skipped),
+        FILE_TEST(missing_and_unused_names_can_be_listed_whether_or_not_they_fail_the_load),
+        FILE_TEST(a_jobs_checkpoint_that_does_not_fit_changes_nothing),
+        FILE_TEST(the_model_in_a_jobs_checkpoint_loads_by_its_prefix),
         FILE_TEST(state_is_copied_between_modules_that_match),
         FILE_TEST(a_file_cut_at_any_length_is_called_truncated),
         FILE_TEST(malformed_headers_are_refused),

@@ -129,9 +129,46 @@ static void an_optimizer_can_still_step_after_a_damaged_file(void **state) {
     }
 }
 
+static void a_damaged_job_file_loads_whole_or_not_at_all(void **state) {
+    (void)state;
+    gw_ddp_options small_buckets = gw_ddp_defaults();
+    small_buckets.bucket_cap_mb = 1e-6;
+    gw_module *model = gw_ddp(gw_nn_linear(3, 2, NULL), &small_buckets);
+    gw_optimizer *optimizer = gw_optim_adam(model, 0.1, NULL);
+    double best = 0;
+    gw_checkpoint *checkpoint = gw_checkpoint_new();
+    gw_checkpoint_add_module(checkpoint, "model", model);
+    gw_checkpoint_add_optimizer(checkpoint, "optimizer", optimizer);
+    gw_checkpoint_add_double(checkpoint, "best", &best);
+    file_image valid = {0};
+    long refused = 0;
+    srandom(3);
+    for (long round = 0; round < rounds(); round++) {
+        gw_scope *scope = gw_scope_begin();
+        assert_ok(gw_backward(gw_sum(gw_forward(model, gw_randn(GW_SHAPE(4, 3)))), 0));
+        assert_ok(gw_optim_step(optimizer));
+        if (round == 0) {
+            assert_ok(gw_checkpoint_save(checkpoint, "job"));
+            valid = read_image("job");
+        }
+        file_image image = valid;
+        damage(&image);
+        write_image("damaged", &image);
+        const int64_t version = gw_tensor_version(gw_module_parameter(model, "bias"));
+        best = 1;
+        const bool loaded = gw_checkpoint_load(checkpoint, "damaged") == GW_OK;
+        assert_int_equal(gw_tensor_version(gw_module_parameter(model, "bias")), version + loaded);
+        assert_int_equal(best != 1, loaded);
+        refused += !loaded;
+        gw_scope_end(scope);
+    }
+    assert_in_range(refused, rounds() / 2, rounds() - 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FILE_TEST(a_damaged_model_file_loads_whole_or_not_at_all),
+        FILE_TEST(a_damaged_job_file_loads_whole_or_not_at_all),
         FILE_TEST(an_optimizer_can_still_step_after_a_damaged_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -106,9 +106,10 @@ static void options_from_an_older_header_are_read_without_their_padding(void **s
         size_t size;
         bool broadcast_buffers;
     });
-    gw_module *model = gw_ddp(gw_nn_linear(2, 2, NULL), &older);
-    gw_forward(model, gw_randn(GW_SHAPE(1, 2)));
-    assert_ok(gw_backward(gw_sum(gw_module_parameter(model, "bias")), 0));
+    gw_module *net = gw_nn_linear(2, 2, NULL);
+    gw_module_add_parameter(net, "unused", gw_zeros(GW_SHAPE(1)));
+    gw_module *model = gw_ddp(net, &older);
+    assert_ok(gw_backward(gw_sum(gw_forward(model, gw_randn(GW_SHAPE(1, 2)))), 0));
     assert_refused(gw_forward(model, gw_randn(GW_SHAPE(1, 2))), GW_ERR_STATE, "Set find_unused_parameters");
 }
 

@@ -90,6 +90,52 @@ static void clipping_returns_the_joint_norm_and_only_ever_shrinks(void **state) 
     assert_refused(gw_clip_grad_norm_tensors_(GW_TENSORS(a), -1), GW_ERR_ARGUMENT, "max_norm");
 }
 
+static void groups_step_together_each_with_its_own_options(void **state) {
+    (void)state;
+    gw_tensor *a = gw_set_requires_grad(gw_ones(GW_SHAPE(1)), true),
+              *b = gw_set_requires_grad(gw_ones(GW_SHAPE(1)), true);
+    gw_sgd_options decay = gw_sgd_defaults();
+    decay.weight_decay = 1;
+    gw_scope *scope = gw_scope_begin();
+    gw_optimizer *second = gw_optim_sgd_tensors(GW_TENSORS(b), 0.125, NULL);
+    gw_optimizer *both =
+        gw_optim_retain(GW_OPTIM_GROUPS(GW_OPTIM_GROUPS(gw_optim_sgd_tensors(GW_TENSORS(a), 0.25, &decay)), second));
+    gw_scope_end(scope);
+
+    assert_ok(gw_backward(gw_add(a, b), 0));
+    assert_ok(gw_optim_step(both));
+    assert_true(gw_item(a) == 0.5 && gw_item(b) == 0.875);
+    gw_optim_zero_grad(both);
+    assert_true(!gw_tensor_grad(a) && !gw_tensor_grad(b));
+
+    gw_optim_set_lr(both, 2);
+    assert_true(gw_optim_lr(second) == 2);
+    gw_optim_set_lr(second, 3);
+    assert_true(gw_optim_lr(both) == 2);
+    assert_refused(GW_OPTIM_GROUPS(both, second), GW_ERR_ARGUMENT, "the same tensor");
+    assert_refused(gw_optim_groups(NULL, 0), GW_ERR_ARGUMENT, "empty");
+    gw_optim_release(both);
+}
+
+static void a_gradient_that_is_set_is_shared_added_to_and_applied(void **state) {
+    (void)state;
+    gw_tensor *leaf = gw_set_requires_grad(gw_zeros(GW_SHAPE(2, 2)), true);
+    gw_tensor *given = FLOATS(GW_SHAPE(2, 2), 1, 2, 3, 4);
+    gw_tensor_set_grad(leaf, given);
+    assert_ok(gw_backward(gw_sum(leaf), 0));
+    assert_close(given, FLOATS(GW_SHAPE(2, 2), 2, 3, 4, 5), 0);
+    gw_tensor_set_grad(leaf, gw_transpose(given, 0, 1));
+    assert_ok(gw_optim_step(gw_optim_sgd_tensors(GW_TENSORS(leaf), 1, NULL)));
+    assert_close(leaf, FLOATS(GW_SHAPE(2, 2), -2, -4, -3, -5), 0);
+
+    gw_tensor_set_grad(leaf, gw_ones(GW_SHAPE(2)));
+    assert_status(gw_check(), GW_ERR_SHAPE, "[2] does not fit");
+    gw_tensor_set_grad(leaf, gw_detach(leaf));
+    assert_status(gw_check(), GW_ERR_ARGUMENT, "share its tensor's memory");
+    gw_tensor_set_grad(gw_exp(leaf), given);
+    assert_status(gw_check(), GW_ERR_STATE, "only a leaf");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RUNTIME_TEST(a_step_writes_only_the_tensors_that_have_a_gradient),
@@ -97,6 +143,8 @@ int main(void) {
         RUNTIME_TEST(a_pending_failure_stops_the_step),
         RUNTIME_TEST(an_optimizer_keeps_its_parameters_and_state_across_scopes),
         RUNTIME_TEST(bad_parameters_and_options_are_refused),
+        RUNTIME_TEST(groups_step_together_each_with_its_own_options),
+        RUNTIME_TEST(a_gradient_that_is_set_is_shared_added_to_and_applied),
         RUNTIME_TEST(clipping_returns_the_joint_norm_and_only_ever_shrinks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

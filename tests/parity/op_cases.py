@@ -49,6 +49,10 @@ TENSOR_OPS = {
     "tanh_extremes": (torch.tanh, exactly([-80.0, -21.0, 0.0, 21.0, 80.0], grad=True)),
     "abs_extremes": (torch.abs, exactly([-80.0, -21.0, 0.0, 21.0, 80.0], grad=True)),
     "silu_extremes": (F.silu, exactly([-80.0, -21.0, 0.0, 21.0, 80.0], grad=True)),
+    "gelu_tanh": (
+        lambda x: F.gelu(x, approximate="tanh"),
+        exactly([-80.0, -2.5, -0.7, 0.0, 0.3, 1.9, 80.0], grad=True),
+    ),
     "gelu_extremes": (F.gelu, exactly([-80.0, -21.0, 0.0, 21.0, 80.0], grad=True)),
     "softplus_extremes": (F.softplus, exactly([-80.0, -21.0, 0.0, 21.0, 80.0], grad=True)),
     "log_softmax_extremes": (lambda x: x.log_softmax(0), exactly([-80.0, -21.0, 0.0, 21.0, 80.0], grad=True)),
@@ -118,6 +122,33 @@ TENSOR_OPS = {
     "cat": (lambda x, y: torch.cat([x, y], 1), real(2, 3), real(2, 1)),
     "stack": (lambda x, y: torch.stack([x, y], 1), real(2, 3), real(2, 3)),
     "gather": (lambda x, index: x.gather(1, index), real(2, 3), exactly([[2, 2], [1, 0]])),
+    "gather_int64": (
+        lambda x, index: x.gather(1, index),
+        exactly([[5, -6, 7], [8, 9, -100]]),
+        exactly([[2, 2], [1, 0]]),
+    ),
+    "index_select_int64": (
+        lambda x, index: x.index_select(1, index),
+        exactly([[5, -6, 7], [8, 9, -100]]),
+        exactly([2, 0, 2, 1]),
+    ),
+    "scatter_add_int64": (
+        lambda x, index, source: x.scatter_add(1, index, source),
+        exactly([[5, -6, 7], [8, 9, -100]]),
+        exactly([[2, 2]]),
+        exactly([[1, 20], [300, 4000]]),
+    ),
+    "where_int64": (
+        lambda mask, x, y: torch.where(as_bool(mask), x, y),
+        exactly([[0.5], [0.0]]),
+        exactly([5, -6, 7]),
+        exactly([[8, 9, -100]]),
+    ),
+    "masked_fill_int64": (
+        lambda x, mask: x.masked_fill(as_bool(mask), 2),
+        exactly([[5, -6, 7], [8, 9, -100]]),
+        exactly([1.0, 0.0, 1.0]),
+    ),
     "index_select": (lambda x, index: x.index_select(1, index), real(2, 3), exactly([2, 0, 2, 1])),
     "scatter_add": (
         lambda x, index, source: x.scatter_add(1, index, source),

@@ -75,6 +75,7 @@ static void elementwise_functions_have_right_derivatives(void **state) {
                                 UNARY(gw_tanh),
                                 UNARY(gw_silu),
                                 UNARY(gw_gelu),
+                                UNARY(gw_gelu_tanh),
                                 UNARY(gw_softplus),
                                 UNARY(gw_relu_),
                                 UNARY(gw_sigmoid_),

@@ -154,12 +154,42 @@ static void init_refuses_bad_settings_and_an_unwritable_database(void **state) {
     unsetenv("GRADWATCH_DB");
 }
 
+static void calls_after_a_failed_init_repeat_its_cause(void **state) {
+    (void)state;
+    gw_shutdown();
+    setenv("GRADWATCH_ON_CONFLICT", "shrug", 1);
+    assert_status(gw_init(), GW_ERR_ARGUMENT, "shrug");
+    unsetenv("GRADWATCH_ON_CONFLICT");
+    gw_module *model = gw_ddp(GW_SEQUENTIAL(gw_nn_linear(2, 2, NULL)), NULL);
+    assert_status(gw_optim_step(gw_optim_sgd(model, 0.1, NULL)), GW_ERR_ARGUMENT, "shrug");
+
+    assert_ok(gw_init());
+    gw_shutdown();
+    assert_refused(gw_ones(GW_SHAPE(1)), GW_ERR_STATE, "not running");
+}
+
+static void indexing_keeps_every_bit_of_an_integer(void **state) {
+    (void)state;
+    const int64_t odd = INT64_MAX - 2;
+    gw_tensor *x = INTEGERS(GW_SHAPE(2), odd, -odd), *swap = INTEGERS(GW_SHAPE(2), 1, 0);
+    assert_true(gw_equal(gw_gather(x, 0, swap), INTEGERS(GW_SHAPE(2), -odd, odd)));
+    assert_true(gw_equal(gw_index_select(gw_flip(x, 0), 0, swap), x));
+    assert_true(gw_equal(gw_scatter_add(x, 0, swap, swap), INTEGERS(GW_SHAPE(2), odd, 1 - odd)));
+    assert_true(gw_equal(gw_masked_fill(x, FLOATS(GW_SHAPE(2), 0, 1), -100), INTEGERS(GW_SHAPE(2), odd, -100)));
+    assert_int_equal(gw_numel(gw_index_select(x, 0, gw_arange(0, 0))), 0);
+    assert_refused(gw_masked_fill(x, gw_eq(x, x), 0.5), GW_ERR_ARGUMENT, "cannot take the value 0.5");
+    assert_refused(gw_where(gw_eq(x, x), x, gw_eq(x, x)), GW_ERR_ARGUMENT, "`b` must be int64");
+    assert_refused(gw_gather(x, 0, x), GW_ERR_ARGUMENT, "out of range");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {RUNTIME_TEST(the_first_failure_sticks_until_a_status_reports_it),
                                        RUNTIME_TEST(bad_shapes_and_arguments_name_the_cause),
                                        RUNTIME_TEST(options_must_come_from_their_defaults),
                                        RUNTIME_TEST(tensors_without_elements_pass_through_ops),
                                        RUNTIME_TEST(integers_keep_every_bit),
+                                       RUNTIME_TEST(indexing_keeps_every_bit_of_an_integer),
+                                       RUNTIME_TEST(calls_after_a_failed_init_repeat_its_cause),
                                        RUNTIME_TEST(a_seed_repeats_its_numbers),
                                        RUNTIME_TEST(a_mapped_tensor_is_out_of_use_until_it_is_stored),
                                        RUNTIME_TEST(ending_a_scope_ends_those_inside_it),

@@ -20,6 +20,8 @@ GW_API gw_status gw_backward(gw_tensor *loss, unsigned flags);
 GW_API gw_tensor *gw_grad(gw_tensor *loss, gw_tensor *input, unsigned flags);
 /* PyTorch's .grad, held by the innermost scope. NULL, and no failure, if there is none. */
 GW_API gw_tensor *gw_tensor_grad(gw_tensor *leaf);
+/* leaf.grad = grad.detach(). The two share their memory, unless `grad` is not contiguous. */
+GW_API void gw_tensor_set_grad(gw_tensor *leaf, gw_tensor *grad);
 GW_API void gw_tensor_zero_grad(gw_tensor *leaf); /* drops the gradient */
 
 /* User-defined functions, as torch.autograd.Function. Forward runs without grad and returns one tensor. Backward sets

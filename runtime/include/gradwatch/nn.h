@@ -145,6 +145,7 @@ GW_API gw_module *gw_nn_leaky_relu(double negative_slope);
 GW_API gw_module *gw_nn_elu(double alpha);
 GW_API gw_module *gw_nn_silu(void);
 GW_API gw_module *gw_nn_gelu(void);
+GW_API gw_module *gw_nn_gelu_tanh(void);
 GW_API gw_module *gw_nn_sigmoid(void);
 GW_API gw_module *gw_nn_tanh(void);
 GW_API gw_module *gw_nn_softplus(void);

@@ -2,7 +2,7 @@
  *
  * Operands broadcast, and a negative dimension counts from the end. A trailing underscore writes in place and returns
  * its first argument. Arithmetic takes float32; int64 tensors are for indices and counts, and support views, copies,
- * gw_cat, gw_stack, comparisons, gw_add_scalar and gw_to_dtype. */
+ * gw_cat, gw_stack, comparisons, gw_where, gw_masked_fill, indexing, gw_add_scalar and gw_to_dtype. */
 #ifndef GRADWATCH_OPS_H
 #define GRADWATCH_OPS_H
 
@@ -49,6 +49,7 @@ GW_API gw_tensor *gw_sigmoid(gw_tensor *x);
 GW_API gw_tensor *gw_tanh(gw_tensor *x);
 GW_API gw_tensor *gw_silu(gw_tensor *x);
 GW_API gw_tensor *gw_gelu(gw_tensor *x);
+GW_API gw_tensor *gw_gelu_tanh(gw_tensor *x); /* approximate="tanh", as in GPT-2 */
 GW_API gw_tensor *gw_softplus(gw_tensor *x);
 GW_API gw_tensor *gw_relu_(gw_tensor *x);
 GW_API gw_tensor *gw_leaky_relu_(gw_tensor *x, double negative_slope);

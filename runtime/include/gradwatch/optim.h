@@ -49,12 +49,17 @@ GW_API gw_optimizer *gw_optim_adamw(gw_module *module, double lr, const gw_adamw
 GW_API gw_optimizer *gw_optim_adamw_tensors(gw_tensor *const *parameters, size_t count, double lr,
                                             const gw_adamw_options *options);
 
+/* Parameter groups: one optimizer made of several, each with its own parameters, rate and options. It keeps them alive.
+ * gw_optim_set_lr on it sets the rate of them all, and on one of them that group's. */
+GW_API gw_optimizer *gw_optim_groups(gw_optimizer *const *groups, size_t count);
+#define GW_OPTIM_GROUPS(...) gw_optim_groups(GW_LIST(gw_optimizer *, __VA_ARGS__))
+
 /* Updates each parameter that has a gradient, in place. If an earlier failure is pending, reports it and changes
  * nothing. */
 GW_API gw_status gw_optim_step(gw_optimizer *optimizer);
 GW_API void gw_optim_zero_grad(gw_optimizer *optimizer); /* drops the gradients */
 GW_API void gw_optim_set_lr(gw_optimizer *optimizer, double lr);
-GW_API double gw_optim_lr(gw_optimizer *optimizer); /* NaN on failure */
+GW_API double gw_optim_lr(gw_optimizer *optimizer); /* of the first group; NaN on failure */
 /* Returns `optimizer`, which then outlives its scope until gw_optim_release. Both accept NULL. */
 GW_API gw_optimizer *gw_optim_retain(gw_optimizer *optimizer);
 GW_API void gw_optim_release(gw_optimizer *optimizer);

@@ -1,0 +1,7 @@
+if(GRADWATCH_HAVE_MPI)
+    gradwatch_python_test(faults_at_run_time FILES test_run_time.py)
+else()
+    add_test(NAME faults_at_run_time COMMAND "${CMAKE_COMMAND}" -E echo "skipped: the build has no MPI")
+    set_tests_properties(faults_at_run_time PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
+endif()
+gradwatch_python_test(faults_ended_objects FILES test_ended_objects.py)
