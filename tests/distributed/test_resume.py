@@ -25,7 +25,7 @@ def test_a_resumed_job_continues_bit_for_bit(launch, tmp_path, ranks):
 
     # A ring all-reduce, such as NCCL's, adds in an order that depends on the buckets. So those must be the same too.
     buckets = {}
-    in_backward = "name = 'all_reduce' AND bytes > 8"  # gw_ddp makes a tiny one of its own
+    in_backward = "name = 'all_reduce' AND line IN (SELECT line FROM events WHERE kind = 'backward')"
     for run, size in whole.rows(f"SELECT run, bytes FROM events WHERE {in_backward} AND rank = 0 ORDER BY seq"):
         buckets.setdefault(run, []).append(size)
     if ranks:
