@@ -15,7 +15,8 @@ const gw_evaluator gw_evaluators[] = {
 #ifdef GRADWATCH_CHECKS_C
         .check = gw_check_c,
 #endif
-        .missing = "this build cannot read C: install libclang 17 or later (libclang-19-dev), and build again",
+        .missing = "this build cannot read C: install libclang-19-dev (17 or later will do), then install gradwatch "
+                   "from its source",
     },
     {
         .language = "Python",

@@ -111,7 +111,7 @@ static bool is_null(const char *expression) {
 }
 
 /* The options are copied, since the old ones may be constant or shared with another wrapper. */
-static bool edit_broadcast_off(const editor *e) {
+static bool edit_option(const editor *e, const char *assignment) {
     const gw_ir_range *statement = free_standing_statement(e);
     const gw_ir_range *argument = argument_at(e, 1);
     g_autofree char *options = text_of(e, argument);
@@ -124,8 +124,8 @@ static bool edit_broadcast_off(const editor *e) {
         may_clash ? g_strdup_printf("ddp_options_%u", e->call->first_line) : g_strdup("ddp_options");
     g_autofree char *between = separator(e, statement);
     g_autofree char *setup =
-        g_strdup_printf("gw_ddp_options %s = %s;%s%s.broadcast_buffers = false;%s", name,
-                        is_null(options) ? "gw_ddp_defaults()" : options + 1, between, name, between);
+        g_strdup_printf("gw_ddp_options %s = %s;%s%s.%s;%s", name, is_null(options) ? "gw_ddp_defaults()" : options + 1,
+                        between, name, assignment, between);
     g_autofree char *address = g_strconcat("&", name, NULL);
     replace(e, statement->begin, statement->begin, setup);
     replace(e, argument->begin, argument->end, address);
@@ -197,7 +197,9 @@ bool gw_c_edit(G_GNUC_UNUSED void *program, gw_results *results, const gw_patch 
         return wrap_in_call(&e, patch->argument == GW_NO_ARGUMENT ? e.call : argument_at(&e, patch->argument),
                             "gw_clone");
     case GW_REMEDY_BROADCAST_OFF:
-        return edit_broadcast_off(&e);
+        return edit_option(&e, "broadcast_buffers = false");
+    case GW_REMEDY_FIND_UNUSED:
+        return edit_option(&e, "find_unused_parameters = true");
     case GW_REMEDY_SYNC_BATCH_NORM:
         return wrap_in_call(&e, argument_at(&e, patch->argument), "gw_convert_sync_batch_norm");
     case GW_REMEDY_RETAIN_GRAPH:

@@ -5,12 +5,7 @@
 #include "analyzer/training/collective.h"
 #include "analyzer/training/module.h"
 
-static const char *why_unseen(gw_sim *sim, const gw_trail *call) {
-    (void)sim;
-    return gw_why_absent(call->function);
-}
-
-static const gw_sim_host host = {.forward = gw_run_module, .why_unseen = why_unseen};
+static const gw_sim_host host = {.forward = gw_run_module, .why_unseen = gw_why_model_absent};
 
 static gw_source_span entry_span(const gw_symbol *entry) {
     gw_source_span span = gw_span_of_range(entry->unit, entry->unit->functions[entry->form->function].range);
@@ -21,6 +16,7 @@ static gw_machine *new_machine(gw_linker *linker, gw_symbol *entry, gw_trial *tr
     gw_machine *machine = g_new(gw_machine, 1);
     *machine = (gw_machine){.linker = linker, .entry = entry, .trial = trial};
     gw_sim_init(&machine->sim, (gw_sim_setup){.host = &host,
+                                              .trusts_conditions = true,
                                               .entry = entry->name,
                                               .entry_span = entry_span(entry),
                                               .torch = {GW_TORCH_OLDEST, GW_TORCH_OLDEST},

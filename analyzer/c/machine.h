@@ -27,8 +27,16 @@ typedef struct {
     const gw_ir_argument *forms; /* NULL where the library calls back */
     gw_value result_address;
     uint32_t result_size;
-    bool returns_address;
+    bool returns_address, is_void;
 } gw_invocation;
+
+/* A call of unseen code that may have switched grad mode off: see absent.c. */
+typedef struct {
+    const gw_trail *call; /* or NULL */
+    uint32_t serial;
+    bool is_void;
+    gw_value argument; /* its first */
+} gw_switch;
 
 /* See detours.h. */
 typedef struct {
@@ -48,7 +56,12 @@ struct gw_machine {
     gw_trial *trial; /* or NULL */
     gw_object *free_objects;
     gw_detours detours;
-    bool random_differs_by_rank; /* the C library's generator was seeded from the rank */
+    bool random_differs_by_rank;   /* the C library's generator was seeded from the rank */
+    gw_guard seed_differs_by_rank; /* and the runtime's */
+    gw_value scope;                /* the innermost: see scopes.c */
+    gw_switch last_switch;
+    gw_object **exported; /* the globals that other files can name */
+    uint32_t exported_count;
 
     uint64_t exact_cost;     /* spent on iterations that were run only to keep totals exact */
     uint64_t effects;        /* how many were carried out that bear on training */

@@ -23,6 +23,26 @@ static const char *subject_of(gw_results *results, const gw_finding *finding, co
     return more ? gw_results_text(results, "%s and %u more tensor%s", first, more, more > 1 ? "s" : "") : first;
 }
 
+static const char *unreduced_message(gw_results *results, const gw_sim_finding *found) {
+    static const char step[] = "this step applies gradients of a DDP model that were not averaged over the ranks";
+    if (found->unused && (found->facts & GW_FACT_AT_NEXT_FORWARD)) {
+        return gw_results_text(
+            results,
+            "this forward fails, because DDP still waits for the gradient of %s, which the last backward did not reach",
+            found->unused);
+    }
+    if (found->unused) {
+        return gw_results_text(results, "%s: DDP waits for the unused %s, and the next forward fails", step,
+                               found->unused);
+    }
+    if (found->facts & (GW_FACT_FROZEN_WHEN_WRAPPED | GW_FACT_REPLACED_PARAMETER)) {
+        return gw_results_text(results, "%s: %s was %s the model was wrapped", step,
+                               found->tensor ? found->tensor : "a parameter",
+                               found->facts & GW_FACT_FROZEN_WHEN_WRAPPED ? "frozen when" : "added after");
+    }
+    return step;
+}
+
 static const char *message_of(gw_results *results, const gw_sim_finding *found, const gw_finding *finding) {
     if (found->message) {
         return gw_results_text(results, "%s", found->message);
@@ -43,9 +63,13 @@ static const char *message_of(gw_results *results, const gw_sim_finding *found, 
             results, "this train-mode forward updates %s, which the backward of an eval-mode forward will read",
             subject_of(results, finding, "a running statistic"));
     case GW_RULE_UNREDUCED_GRADIENTS:
-        return "this step applies gradients of a DDP model that were not averaged over the ranks";
+        return unreduced_message(results, found);
     case GW_RULE_FREED_GRAPH:
         return "this backward runs through a graph that an earlier backward freed";
+    case GW_RULE_USE_AFTER_SCOPE:
+        return gw_results_text(results,
+                               "%s uses the tensor that %s made at line %u, but its scope has ended and freed it",
+                               found->write->callee, found->what, found->saved->site->span.first_line);
     case GW_RULE_READY_TWICE:
         return gw_results_text(results, "in this backward, DDP's reducer gets the gradient of %s twice",
                                found->tensor ? found->tensor : "a parameter");
@@ -59,6 +83,9 @@ static const char *backward_detail(gw_rule rule) {
     if (rule == GW_RULE_UNREDUCED_GRADIENTS) {
         return "this backward leaves the gradients without reducing them";
     }
+    if (rule == GW_RULE_USE_AFTER_SCOPE) {
+        return "its scope ends here";
+    }
     return rule == GW_RULE_FREED_GRAPH ? "this backward frees the graph" : "needed by this backward";
 }
 
@@ -66,7 +93,7 @@ static const char *saving_detail(gw_results *results, const gw_sim_finding *foun
     if (!found->saved || !found->what) {
         return NULL;
     }
-    return gw_results_text(results, "saved by %s",
+    return gw_results_text(results, "%s by %s", found->rule == GW_RULE_USE_AFTER_SCOPE ? "made" : "saved",
                            found->what + (g_str_has_prefix(found->what, "gw_") ? strlen("gw_") : 0));
 }
 

@@ -170,6 +170,33 @@ static bool for_two_backwards(const proposal *p, const gw_trail *later) {
     return suits && p->finding->rule == GW_RULE_FREED_GRAPH && at_call(p, earlier, GW_NO_ARGUMENT, NULL);
 }
 
+/* Freezing suits only parameters that no step uses. */
+static bool unused_are_never_used(const gw_sim_module *wrapper) {
+    bool never = true;
+    for (guint i = 0; i < wrapper->ddp.parameters->len; i++) {
+        const gw_sim_tensor *parameter = g_array_index(wrapper->ddp.parameters, gw_sim_part, i).pointer;
+        never &= !parameter->was_waited_for || !parameter->backward;
+    }
+    return never;
+}
+
+/* The reducer lacks a parameter, or waits for one in vain. */
+static bool for_reducer(const proposal *p) {
+    const gw_sim_finding *finding = p->finding;
+    gw_remedy remedy = p->patch->remedy;
+    if (!finding->model ||
+        !gw_remedy_fits(remedy, &(gw_remedy_case){
+                                    .rule = finding->rule, .any_facts = finding->facts, .all_facts = finding->facts})) {
+        return false;
+    }
+    if (remedy == GW_REMEDY_USE_IN_LOSS) {
+        return at_call(p, finding->backward, GW_NO_ARGUMENT, NULL);
+    }
+    return (remedy == GW_REMEDY_WRAP_AGAIN || remedy == GW_REMEDY_WRAP_LAST || remedy == GW_REMEDY_FIND_UNUSED ||
+            (remedy == GW_REMEDY_FREEZE_UNUSED && unused_are_never_used(finding->model))) &&
+           at_wrap(p);
+}
+
 bool gw_propose_patch(gw_sim *sim, const gw_sim_finding *finding, gw_remedy remedy, unsigned level, gw_patch *patch) {
     *patch = (gw_patch){.remedy = remedy};
     proposal p = {sim, finding, level, patch};
@@ -179,6 +206,9 @@ bool gw_propose_patch(gw_sim *sim, const gw_sim_finding *finding, gw_remedy reme
     case GW_RULE_RUNNING_STATS_UPDATE:
         return for_statistics(&p);
     case GW_RULE_UNREDUCED_GRADIENTS:
+        if (finding->facts) {
+            return for_reducer(&p);
+        }
         if (remedy == GW_REMEDY_CALL_WRAPPER) {
             return at_model(&p, finding->first_forward, is_wrapped);
         }
@@ -193,7 +223,9 @@ bool gw_propose_patch(gw_sim *sim, const gw_sim_finding *finding, gw_remedy reme
             return (finding->write->did & GW_DID_FORWARD) && at_model(&p, finding->write, is_the_wrapper);
         }
         return remedy == GW_REMEDY_SAME_CALLS && at_call(&p, finding->write, GW_NO_ARGUMENT, NULL);
+    case GW_RULE_USE_AFTER_SCOPE:
+        return remedy == GW_REMEDY_RETAIN_TENSOR && at_call(&p, finding->saved, GW_NO_ARGUMENT, NULL);
     default:
-        return for_overwrite(&p);
+        return gw_rule_is_overwrite(finding->rule) && for_overwrite(&p);
     }
 }

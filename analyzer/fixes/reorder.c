@@ -11,7 +11,8 @@ static gw_kept_call keep(gw_sim *sim, const gw_trial_call *call, const gw_patch 
     return kept;
 }
 
-/* Runs `action` for each kept call of the patch, on the paths that it shares with the current ones, and drops it there.
+/* Runs `action` for each kept call of the patch, on the paths that it shares with the current ones, and drops it there,
+ * unless the graph of a repeated forward is used again.
  */
 static void consume(gw_trial *trial, GArray *calls, const gw_patch *patch, void (*action)(gw_trial *, gw_kept_call *)) {
     gw_sim *sim = trial->result.sim;
@@ -21,7 +22,8 @@ static void consume(gw_trial *trial, GArray *calls, const gw_patch *patch, void 
         gw_kept_call *entry = &g_array_index(calls, gw_kept_call, i);
         gw_kept_call kept = *entry;
         sim->space.path = kept.patch == patch ? gw_and(&sim->space.guards, path, kept.paths) : GW_NEVER;
-        entry->paths = gw_without(&sim->space.guards, entry->paths, sim->space.path);
+        bool stays = patch->remedy == GW_REMEDY_FORWARD_AGAIN && trial->has_retained;
+        entry->paths = gw_without(&sim->space.guards, entry->paths, stays ? GW_NEVER : sim->space.path);
         if (entry->paths == GW_NEVER) {
             g_array_remove_index(calls, i);
         } else {
@@ -85,7 +87,7 @@ static void repeat_forward(gw_trial *trial, gw_kept_call *forward) {
         gw_sim_node *link = g_array_index(old, gw_sim_edge, 0).node;
         const gw_sim_edge *output = &g_array_index(fresh, gw_sim_edge, 0);
         trial->result.unsound |= link->leaf || link->freed != GW_NEVER;
-        *link = (gw_sim_node){.additive = true};
+        *link = (gw_sim_node){.additive = true, .older = link->older};
         gw_sim_add_edge(sim, link, output->node, output->paths);
     }
 }
@@ -177,6 +179,8 @@ bool gw_reorder_backward(gw_trial *trial, gw_backward_request *request, const gw
         g_array_append_vals(trial->saved_roots, request->roots->data, request->roots->len);
         return false;
     }
+    request->reaches_all = remedy == GW_REMEDY_USE_IN_LOSS;
+    trial->has_retained = request->retain != GW_NEVER;
     request->retain = remedy == GW_REMEDY_RETAIN_GRAPH ? GW_ALWAYS : request->retain;
     if (remedy != GW_REMEDY_DETACH_CARRIED && !trial->has_detached && g_hash_table_size(trial->splits) == 0) {
         return true;

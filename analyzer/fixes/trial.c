@@ -70,6 +70,17 @@ static gw_value wrap_without_broadcast(gw_trial *trial, gw_trial_call *call, con
     return wrapper;
 }
 
+static gw_value wrap_finding_unused(gw_trial *trial, gw_trial_call *call, const gw_patch *patch) {
+    gw_value result = gw_make(trial->result.sim, call);
+    gw_sim_module *wrapper = module_in(result);
+    if (!wrapper || wrapper->kind != GW_MODULE_WRAPPER) {
+        return result;
+    }
+    wrapper->ddp.finds_unused = GW_ALWAYS;
+    wrapper->ddp.reduces_all = patch->remedy == GW_REMEDY_WRAP_AGAIN || patch->remedy == GW_REMEDY_WRAP_LAST;
+    return result;
+}
+
 static const gw_sim_storage *storage_in(gw_value value) {
     return value.kind == GW_VALUE_TENSOR ? ((gw_sim_tensor *)value.pointer)->storage : NULL;
 }
@@ -105,7 +116,9 @@ static gw_patched_call *const patched_calls[GW_REMEDY_END] = {
     [GW_REMEDY_FORWARD_AGAIN] = gw_forward_after,    [GW_REMEDY_OUT_OF_PLACE] = call_out_of_place,
     [GW_REMEDY_WRITE_AFTER_BACKWARD] = gw_postpone,  [GW_REMEDY_STAY_IN_EVAL] = call_in_eval,
     [GW_REMEDY_CALL_WRAPPER] = call_other_module,    [GW_REMEDY_SYNC_LAST] = call_with_sync,
-    [GW_REMEDY_LOCAL_FORWARD] = call_other_module,
+    [GW_REMEDY_LOCAL_FORWARD] = call_other_module,   [GW_REMEDY_WRAP_AGAIN] = wrap_finding_unused,
+    [GW_REMEDY_WRAP_LAST] = wrap_finding_unused,     [GW_REMEDY_FIND_UNUSED] = wrap_finding_unused,
+    [GW_REMEDY_FREEZE_UNUSED] = wrap_finding_unused,
 };
 
 const gw_patch *gw_trial_patch(const gw_trial *trial, const gw_trail *trail) {
@@ -146,6 +159,7 @@ gw_value gw_trial_make_call(gw_trial *trial, gw_sim *sim, gw_trial_call *call) {
     gw_remedy remedy = g_array_index(trial->patches, gw_patch, 0).remedy;
     if (remedy == GW_REMEDY_SAME_CALLS) {
         sim->rank = gw_int(0);
+        sim->space.ranks_agree = true;
     }
     uint64_t forwards = sim->forwards_begun;
     const gw_patch *patch = gw_trial_patch(trial, trail);
@@ -185,7 +199,7 @@ gw_trial_result gw_run_trial(const gw_runner *runner, void *program, const GArra
     g_autoptr(GArray) saved_roots = g_array_new(FALSE, FALSE, sizeof(gw_sim_edge));
     g_autoptr(GHashTable) splits = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) unwrapped = g_ptr_array_new();
-    gw_trial trial = {{NULL}, patches, forwards, postponed, saved_roots, splits, unwrapped, false};
+    gw_trial trial = {{NULL}, patches, forwards, postponed, saved_roots, splits, unwrapped, false, false};
     trial.result.sim = runner->run(program, &trial, alone);
     for (guint i = 0; i < unwrapped->len; i++) {
         trial.result.unsound |= gw_any_was_trained(unwrapped->pdata[i]);

@@ -28,6 +28,7 @@ struct gw_trial {
     GHashTable *splits;           /* from an output's node to the serial at which its backward was run early */
     GPtrArray *unwrapped;         /* of arrays of gw_sim_part: parameters that must never get a gradient */
     bool has_detached;
+    bool has_retained; /* the latest backward, so its forwards are needed again */
 };
 
 gw_trial_result gw_run_trial(const gw_runner *runner, void *program, const GArray *patches, bool alone);

@@ -1,18 +1,25 @@
 #include "analyzer/project/check.h"
 
 #include "analyzer/project/evaluator.h"
-#include "analyzer/project/suppressions.h"
+#include "rules/ignores.h"
 
 typedef struct {
     const gw_config *config;
-    gw_suppressions *suppressions;
+    gw_ignores *ignores;
     GMutex lock;
 } finding_filter;
 
+/* A comment counts at the reported statement, and at each that leads to it through calls. */
 static bool is_wanted(const gw_finding *finding, void *user) {
     finding_filter *filter = user;
     g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&filter->lock);
-    return gw_config_reports(filter->config, finding->rule) && !gw_is_suppressed(filter->suppressions, finding);
+    gw_rule_set ignored = 0;
+    for (size_t i = 0; i < finding->write.path_length; i++) {
+        const gw_source_span *call = &finding->write.path[i].span;
+        ignored |=
+            call->file ? gw_ignores_at(filter->ignores, call->file, (int)call->first_line, (int)call->last_line) : 0;
+    }
+    return gw_config_reports(filter->config, finding->rule) && !(ignored & GW_RULE_BIT(finding->rule));
 }
 
 static bool is_affected(const gw_project *project, const gw_evaluator *evaluator) {
@@ -27,17 +34,19 @@ static bool is_affected(const gw_project *project, const gw_evaluator *evaluator
 /* Most such files have nothing to do with training, and are only counted. */
 static void skip_files(const gw_project *project, const gw_evaluator *evaluator, const GPtrArray *files,
                        gw_results *results) {
+    bool has_omitted = false; /* for a language that this build lacks, saying so once is enough */
     for (guint i = 0; i < files->len; i++) {
         gw_source_span whole = {.file = files->pdata[i]};
         bool is_named =
             !project->changed && g_ptr_array_find_with_equal_func(project->paths, whole.file, g_str_equal, NULL);
         bool trains = gw_file_names_the_runtime(whole.file);
-        if (is_named || (trains && evaluator->reads_build)) {
+        if (is_named || (trains && evaluator->reads_build && !has_omitted)) {
             gw_results_omit(results, whole, evaluator->missing);
+            has_omitted = true;
             continue;
         }
         gw_results_skip(results, whole.file, evaluator->language);
-        if (trains) {
+        if (trains && !evaluator->reads_build) {
             gw_results_note(
                 results, whole,
                 gw_results_text(results, "this file uses gradwatch, but is skipped: %s", evaluator->missing));
@@ -70,7 +79,7 @@ static bool check_language(const gw_project *project, const gw_evaluator *evalua
 }
 
 gw_results *gw_check_project(const gw_project *project, char **error) {
-    finding_filter filter = {.config = &project->config, .suppressions = gw_suppressions_new()};
+    finding_filter filter = {.config = &project->config, .ignores = gw_ignores_new()};
     g_mutex_init(&filter.lock);
     g_autoptr(gw_results) results = gw_results_new(is_wanted, &filter);
     for (guint i = 0; i < project->files->len; i++) {
@@ -84,7 +93,7 @@ gw_results *gw_check_project(const gw_project *project, char **error) {
     }
     results->filter = NULL;
     results->user = NULL;
-    gw_suppressions_free(filter.suppressions);
+    gw_ignores_free(filter.ignores);
     g_mutex_clear(&filter.lock);
     gw_results_finish(results);
     return checked ? g_steal_pointer(&results) : NULL;

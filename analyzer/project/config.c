@@ -4,6 +4,7 @@
 #include "analyzer/project/paths.h"
 #include "analyzer/training/sim.h"
 #include "rules/catalogue.h"
+#include "rules/settings_file.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -170,7 +171,8 @@ static char *read_setting(gw_config *config, const char *key, json_t *value, con
 }
 
 bool gw_config_read(gw_config *config, const char *path, char **error) {
-    g_autoptr(json_t) settings = gw_json_file_read(path, error);
+    g_autoptr(json_t) settings =
+        g_str_has_suffix(path, ".toml") ? gw_settings_file_read(path, error) : gw_json_file_read(path, error);
     if (!settings) {
         return false;
     }

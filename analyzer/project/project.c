@@ -3,6 +3,7 @@
 #include "analyzer/project/discover.h"
 #include "analyzer/project/evaluator.h"
 #include "analyzer/project/paths.h"
+#include "rules/settings_file.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -57,12 +58,8 @@ static whereabouts locate(const gw_project_request *request) {
     }
     where.start = where.paths->len ? gw_common_folder(where.paths) : g_strdup(where.current);
     where.repository = gw_folder_holding(".git", where.start, NULL);
-    g_autofree char *configured = gw_folder_holding(GW_CONFIG_NAME, where.start, where.repository);
-    if (request->config_path) {
-        where.config_path = gw_real_path(request->config_path, NULL);
-    } else if (configured) {
-        where.config_path = g_build_filename(configured, GW_CONFIG_NAME, NULL);
-    }
+    where.config_path =
+        request->config_path ? gw_real_path(request->config_path, NULL) : gw_settings_file_find(where.start);
     return where;
 }
 
@@ -71,9 +68,9 @@ static char *choose_root(const whereabouts *where) {
     if (where->repository) {
         return g_strdup(where->repository);
     }
-    char *configured = gw_folder_holding(GW_CONFIG_NAME, where->start, NULL);
-    if (configured) {
-        return configured;
+    g_autofree char *settings = gw_settings_file_find(where->start);
+    if (settings) {
+        return g_path_get_dirname(settings);
     }
     bool is_too_wide = gw_path_below(g_get_home_dir(), where->current) || g_str_equal(where->current, g_get_tmp_dir());
     return g_strdup(gw_path_below(where->start, where->current) && !is_too_wide ? where->current : where->start);

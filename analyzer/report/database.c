@@ -17,6 +17,7 @@ bool gw_report_to_database(const gw_results *result, const char *path, gw_db_err
             fixes[fix] = (gw_stored_fix){finding->fixes[fix].remedy, lines_of(finding->fixes[fix].span)};
         }
         rows[i] = (gw_stored_finding){.rule = finding->rule,
+                                      .harm = finding->harm,
                                       .message = finding->message,
                                       .tensor = finding->tensor,
                                       .program = finding->entry_file,

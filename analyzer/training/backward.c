@@ -1,4 +1,15 @@
-/* Backward: GW001 to GW004 and GW006 are judged here, as the runtime judges them. */
+/* Backward: GW001 to GW004 and GW006 are judged here.
+ *
+ * Saves and writes get serials from one counter, and each holds on some paths. A backward first works out on which
+ * paths it reaches each node. A save is then stale where the node is reached, the save was made, and a write with a
+ * larger serial was made too:
+ *
+ *     y = x * w            save of w, serial 5, on all paths
+ *     if (warm) step()     write of w, serial 8, where `warm`
+ *     backward(y)          GW002 where `warm`
+ *
+ * That raises if the write bumped the version. It harms if backward reads the value and the write may have changed it.
+ */
 #include "analyzer/training/module.h"
 
 #include <string.h>
@@ -14,6 +25,7 @@ void gw_sim_add_roots(gw_sim *sim, GArray *roots, gw_value loss) {
         if (root.paths == GW_NEVER && tensor->is_stand_in) {
             gw_sim_add_note(sim, sim->trail, "lost track of this loss, so this backward is not checked");
             gw_sim_count_backward(sim, false);
+            gw_sim_leave_out(sim);
         }
     }
 }
@@ -186,6 +198,8 @@ static void accumulate(gw_sim *sim, const gw_sim_node *node, GPtrArray *wrappers
     }
     leaf->has_gradient = gw_or(guards, leaf->has_gradient, paths);
     leaf->backward = sim->trail;
+    leaf->backward_serial = sim->space.serial;
+    leaf->parts_combined = 0;
     leaf->last_forward = node->last_forward;
     leaf->first_forward = node->first_forward;
     gw_alternatives owners;
@@ -201,6 +215,7 @@ static void accumulate(gw_sim *sim, const gw_sim_node *node, GPtrArray *wrappers
         }
         wrapper->ddp.reached = gw_or(guards, wrapper->ddp.reached, owners.items[i].guard);
         leaf->unreduced = gw_or(guards, leaf->unreduced, owners.items[i].guard);
+        leaf->is_ready = gw_or(guards, leaf->is_ready, gw_and(guards, owners.items[i].guard, wrapper->ddp.armed));
     }
 }
 
@@ -228,6 +243,7 @@ gw_value gw_sim_backward(gw_sim *sim, const gw_backward_request *request) {
     for (guint i = 0; i < plan->len; i++) {
         gw_sim_node *node = plan->pdata[i];
         if (node->leaf) {
+            j.is_checked &= gw_and(guards, node->leaf->storage->lost, node->reached) == GW_NEVER;
             gw_sim_module *wrapper = gw_sim_wrapper_of(sim, node->leaf->storage, j.raises);
             if (wrapper) {
                 wrapper->ddp.failed = gw_or(guards, wrapper->ddp.failed, j.raises);
@@ -242,7 +258,7 @@ gw_value gw_sim_backward(gw_sim *sim, const gw_backward_request *request) {
         }
     }
     for (guint i = 0; i < wrappers->len; i++) {
-        gw_sim_reduce(sim, wrappers->pdata[i]);
+        gw_sim_reduce(sim, wrappers->pdata[i], j.is_checked && !request->reaches_all);
     }
     gw_sim_count_backward(sim, j.is_checked);
     return input_gradient(sim, request);

@@ -1,5 +1,10 @@
-/* Between two calls that every rank reaches, all ranks must make the same sequence of collectives. They may do so from
- * different branches. */
+/* GW007. Between two calls that every rank reaches, all ranks must make the same sequence of collectives. They may do
+ * so from different branches:
+ *
+ *     if (rank == 0) { save(); barrier(); } else { barrier(); }
+ *
+ * So each collective is given its position in its rank's sequence, under a guard. A call is alone where some rank makes
+ * it, and some other rank makes no call of that kind at that position. */
 #include "analyzer/training/collective.h"
 
 #include <math.h>
@@ -111,13 +116,19 @@ static gw_guard paired_with(const pairing *p, const placement *one) {
     return paired;
 }
 
+/* A rank that was not followed to its end may yet make the call, and unseen code may have made it. */
+static gw_guard lacked_by_some(const pairing *p, const placement *one) {
+    gw_guard excused = gw_or(p->guards, p->sim->cut_off, p->sim->unseen_collectives);
+    return gw_for_some_rank(&p->sim->space, gw_not(p->guards, gw_or(p->guards, paired_with(p, one), excused)));
+}
+
 /* On `paths`, reports the first call that some rank does not match, and starts the sequences again. */
 static void settle(pairing *p, gw_guard paths) {
     gw_guard open = paths;
     for (guint i = 0; i < p->placements->len && open != GW_NEVER; i++) {
         const placement *one = &g_array_index(p->placements, placement, i);
         gw_guard alone = gw_and(p->guards, open, gw_for_some_rank(&p->sim->space, one->paths));
-        alone = alone == GW_NEVER ? alone : gw_and(p->guards, alone, gw_rank_divergence(p->sim, paired_with(p, one)));
+        alone = alone == GW_NEVER ? alone : gw_and(p->guards, alone, lacked_by_some(p, one));
         gw_sim_finding finding = {
             .rule = GW_RULE_RANK_DIVERGENT_COLLECTIVE, .write = one->call->trail, .what = one->call->what};
         gpointer channel = GUINT_TO_POINTER(one->call->channel);
@@ -146,11 +157,11 @@ void gw_check_collectives(gw_sim *sim) {
     g_autoptr(GArray) placements = g_array_new(FALSE, FALSE, sizeof(placement));
     g_autoptr(GArray) lengths = g_array_new(FALSE, FALSE, sizeof(gw_guard));
     g_autoptr(GHashTable) broken = g_hash_table_new(NULL, NULL);
-    pairing p = {sim,        guards, gw_not(guards, gw_for_some_rank(&sim->space, sim->abandoned)),
-                 placements, broken, lengths};
+    gw_guard fails = gw_or(guards, gw_without(guards, sim->abandoned, sim->cut_off), sim->space.undefined);
+    pairing p = {sim, guards, gw_not(guards, gw_for_some_rank(&sim->space, fails)), placements, broken, lengths};
     for (guint i = 0; i < sim->collectives->len; i++) {
         const collective *call = &g_array_index(sim->collectives, collective, i);
-        if (placements->len == 0 && gw_rank_divergence(sim, call->paths) == GW_NEVER) {
+        if (placements->len == 0 && gw_rank_divergence(sim, gw_and(guards, call->paths, p.scope)) == GW_NEVER) {
             continue;
         }
         gw_guard by_all = gw_without(guards, call->reached, gw_rank_divergence(sim, call->reached));

@@ -1,9 +1,10 @@
-#include "analyzer/training/graph.h"
+#include "analyzer/training/gradients.h"
 
 gw_sim_tensor *gw_sim_tensor_new(gw_sim *sim) {
     gw_sim_tensor *tensor = GW_NEW(&sim->space.arena, gw_sim_tensor);
     tensor->storage = GW_NEW(&sim->space.arena, gw_sim_storage);
     tensor->alive = sim->space.path;
+    tensor->serial = sim->space.serial;
     return tensor;
 }
 
@@ -21,6 +22,7 @@ gw_sim_tensor *gw_sim_tensor_of(gw_sim *sim, gw_value value) {
         gw_sim_tensor *tensor = *stand_in = gw_sim_tensor_new(sim);
         tensor->alive = GW_ALWAYS;
         tensor->is_stand_in = true;
+        tensor->storage->origin.by_rank = value.term->by_rank || value.term->holds_data ? GW_ALWAYS : GW_NEVER;
     }
     return *stand_in;
 }
@@ -41,9 +43,11 @@ gw_sim_node *gw_sim_node_new(gw_sim *sim, const char *what) {
     gw_sim_node *node = GW_NEW(&sim->space.arena, gw_sim_node);
     *node = (gw_sim_node){.serial = ++sim->space.serial,
                           .what = what,
+                          .older = sim->newest_node,
                           .trail = sim->trail,
                           .forward = sim->forward,
                           .newest_forward = sim->forward ? sim->forward_serial : 0};
+    sim->newest_node = node;
     sim->space.cost += 4;
     return node;
 }
@@ -114,6 +118,8 @@ void gw_sim_add_input(gw_sim *sim, gw_sim_node *node, gw_value input, gw_guard p
         gw_sim_tensor *tensor = tensors.items[i].value.pointer;
         refresh(sim, tensor);
         node->newest_forward = MAX(node->newest_forward, tensor->newest_forward);
+        gw_origin_add(sim, &node->origin, gw_origin_of(sim, tensor), tensors.items[i].guard);
+        tensor->used_at = node->serial;
         gw_guard flows = gw_and(guards, gw_and(guards, tensors.items[i].guard, paths), tensor->requires_grad);
         if (flows != GW_NEVER) {
             gw_sim_add_edge(sim, node, gw_sim_history(sim, tensor), flows);
@@ -141,6 +147,7 @@ gw_value gw_sim_output(gw_sim *sim, gw_sim_node *node) {
     gw_sim_tensor *tensor = gw_sim_tensor_new(sim);
     tensor->node = node->records == GW_NEVER ? NULL : node;
     tensor->requires_grad = node->records;
+    tensor->storage->origin = node->origin;
     tensor->newest_forward = node->newest_forward;
     return gw_reference(GW_VALUE_TENSOR, tensor);
 }
@@ -203,6 +210,7 @@ void gw_sim_overwrite(gw_sim *sim, gw_sim_node *node, gw_value target) {
     for (size_t i = 0; i < tensors.count; i++) {
         gw_sim_tensor *tensor = tensors.items[i].value.pointer;
         tensor->newest_forward = MAX(tensor->newest_forward, node->newest_forward);
+        gw_origin_written(sim, tensor, node->origin, tensors.items[i].guard);
         gw_guard recorded = gw_and(&sim->space.guards, tensors.items[i].guard, node->records);
         if (recorded != GW_NEVER) {
             rewrite_history(sim, tensor, node, recorded);
@@ -220,11 +228,13 @@ static gw_value view_of(gw_sim *sim, gw_sim_tensor *source, gw_view_kind kind) {
     gw_sim_node *node = new_junction(sim);
     gw_sim_add_input(sim, node, gw_reference(GW_VALUE_TENSOR, source), kind.detach ? GW_NEVER : GW_ALWAYS);
     gw_value result = gw_sim_output(sim, node);
+    gw_sim_tensor *view = result.pointer;
+    view->is_shard = gw_or(&sim->space.guards, source->is_shard, kind.is_shard);
     if (kind.may_copy && source->strided) {
         return result;
     }
-    gw_sim_tensor *view = result.pointer;
     view->storage = source->storage;
+    view->extent = MAX(kind.extent, source->extent);
     view->counter = kind.own_counter ? ++sim->space.serial : source->counter;
     view->strided = kind.strided || source->strided;
     if (!kind.detach && gw_on_path(&sim->space, sim->grad_enabled) != GW_NEVER) {
@@ -248,15 +258,6 @@ static gw_value view_one(void *context, gw_value value) {
 gw_value gw_sim_view(gw_sim *sim, gw_value tensor, gw_view_kind kind) {
     view_request request = {sim, kind};
     return gw_for_each(&sim->space, tensor, view_one, &request);
-}
-
-void gw_sim_guess_result(gw_sim *sim, gw_term *result, const gw_value *inputs, size_t count) {
-    gw_sim_node *node = gw_sim_node_new(sim, sim->trail->callee);
-    node->is_guessed = true;
-    for (size_t i = 0; i < count; i++) {
-        gw_sim_add_input(sim, node, inputs[i], sim->guess);
-    }
-    result->stand_ins[GW_STAND_IN_TENSOR] = gw_sim_output(sim, node).pointer;
 }
 
 gw_guard gw_sim_trusted(gw_sim *sim, const gw_sim_storage *storage, gw_guard paths) {

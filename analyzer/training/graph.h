@@ -6,6 +6,13 @@
 
 typedef struct gw_sim_tensor gw_sim_tensor;
 
+/* What a tensor's numbers come from, as far as a rule cares. It passes from an op's inputs to its output. */
+typedef struct {
+    gw_guard by_rank;    /* data that differs between the ranks */
+    gw_guard unreduced;  /* a gradient that was not averaged, */
+    gw_sim_tensor *leaf; /* such as this one's */
+} gw_sim_origin;
+
 typedef struct gw_sim_write {
     gw_guard paths, keeps; /* `keeps`: where it is known to leave the value as it was */
     uint32_t serial;
@@ -24,7 +31,14 @@ struct gw_sim_storage {
     const gw_sim_module *holder; /* of a parameter or a buffer */
     const char *name;
     gw_value wrapper; /* the DDP wrapper around its holder, or 0 */
+    gw_sim_origin origin;
     gw_sim_tensor *gradient_of;
+    bool is_bucket;             /* it holds the gradients of several leaves */
+    gw_sim_finding *own_update; /* of a parameter: see gradients.c */
+    bool is_restored;
+    bool came_late;              /* into a model that was already wrapped */
+    uint32_t counted_at;         /* in a finding's tensor_count, */
+    const gw_trail *counted_for; /* which has this write */
 
     uint32_t judged_at; /* scratch for one backward: where a newer save already stands for this tensor */
     gw_guard judged[GW_RULE_RUNNING_STATS_UPDATE + 1];
@@ -58,10 +72,15 @@ struct gw_sim_node {
     bool additive;           /* its output is a linear function of its inputs */
     uint32_t newest_forward; /* the serial of the latest forward that its output's value comes from */
 
+    gw_sim_origin origin;
+    gw_sim_node *older;
+
     uint32_t mark; /* scratch for one backward */
     gw_guard reached, leads;
     const gw_trail *last_forward, *first_forward; /* that the gradient comes through */
 };
+
+typedef enum { GW_VIEW_WHOLE, GW_VIEW_MAY_BE_PART, GW_VIEW_PART } gw_view_extent;
 
 struct gw_sim_tensor {
     gw_sim_storage *storage;
@@ -70,10 +89,17 @@ struct gw_sim_tensor {
     gw_sim_tensor *base; /* of a view that shares its base's history */
     uint32_t rewrites;   /* of the history; a view is out of date if its base has more */
     uint32_t newest_forward;
-    uint32_t counter; /* of versions: 0 for that of its storage */
+    uint32_t counter;         /* of versions: 0 for that of its storage */
+    uint32_t serial, used_at; /* when it was made, and last was an op's input */
     bool strided, is_stand_in;
+    bool was_waited_for; /* by a reducer, in vain */
+    gw_view_extent extent;
+    gw_guard is_shard; /* a view of a part that depends on the rank */
+    void *own;         /* its evaluator's */
 
     gw_guard has_gradient, unreduced;
+    gw_guard is_reduced, is_ready; /* a wrapper's reducer has taken it on; and has its gradient, for this reduction */
+    uint32_t backward_serial, parts_combined; /* of the latest backward, and since then */
     gw_sim_tensor *gradient;
     const gw_trail *backward, *last_forward, *first_forward; /* that left the gradient */
 };
@@ -89,6 +115,13 @@ gw_guard gw_sim_requires_grad(gw_sim *sim, gw_value value);
 void gw_sim_set_requires_grad(gw_sim *sim, gw_sim_tensor *tensor, gw_guard paths, gw_guard on);
 gw_sim_node *gw_sim_history(gw_sim *sim, gw_sim_tensor *tensor);
 
+/* The current paths on which its numbers differ between the ranks, and so does what `.item()` gives. */
+gw_guard gw_sim_by_rank(gw_sim *sim, gw_value tensor);
+/* Says on which of the current paths they do: where its seed, file or shard comes from the rank. */
+void gw_sim_set_by_rank(gw_sim *sim, gw_value tensor, gw_guard on);
+/* A number that is read from the tensor. It is the same unknown for the same `question` until the tensor is written. */
+gw_value gw_sim_read_number(gw_sim *sim, gw_value tensor, gw_value question);
+
 /* An op makes a node, gives it all its inputs, and ends with gw_sim_output or gw_sim_overwrite. */
 gw_sim_node *gw_sim_node_new(gw_sim *sim, const char *what);
 void gw_sim_add_edge(gw_sim *sim, gw_sim_node *node, gw_sim_node *input, gw_guard paths);
@@ -97,19 +130,21 @@ void gw_sim_add_input(gw_sim *sim, gw_sim_node *node, gw_value input, gw_guard p
 void gw_sim_add_save(gw_sim *sim, gw_sim_node *node, gw_value tensor, gw_guard paths, gw_guard read);
 gw_value gw_sim_output(gw_sim *sim, gw_sim_node *node);
 void gw_sim_overwrite(gw_sim *sim, gw_sim_node *node, gw_value target);
+/* After an overwrite that keeps nothing of the old numbers, as copy_ or zero_ does. `source` may be a number. */
+void gw_sim_replaced(gw_sim *sim, gw_value target, gw_value source);
 
 void gw_sim_write_storage(gw_sim *sim, gw_sim_storage *storage, gw_guard paths, gw_rule rule, bool bumps);
 void gw_sim_write_tensor(gw_sim *sim, gw_value tensor, gw_rule rule, bool bumps);
 
 typedef struct {
     bool detach, strided, may_copy;
+    gw_view_extent extent;
+    gw_guard is_shard;
     bool own_counter; /* as `.data`: its writes do not bump the source, nor those of the source it */
 } gw_view_kind;
 
 gw_value gw_sim_view(gw_sim *sim, gw_value tensor, gw_view_kind kind);
 gw_value gw_sim_clone(gw_sim *sim, gw_value tensor);
-/* Makes the unknown `result` of unseen code a tensor that is probably computed from these. */
-void gw_sim_guess_result(gw_sim *sim, gw_term *result, const gw_value *inputs, size_t count);
 /* The part of `paths` on which a fact about this tensor can be trusted. */
 gw_guard gw_sim_trusted(gw_sim *sim, const gw_sim_storage *storage, gw_guard paths);
 
@@ -119,6 +154,7 @@ struct gw_backward_request {
     size_t input_count;
     bool accumulates; /* into the inputs, which otherwise get no gradient */
     gw_guard retain, create;
+    bool reaches_all; /* for a trial: the loss depends on every parameter */
 };
 
 void gw_sim_add_roots(gw_sim *sim, GArray *roots, gw_value loss);

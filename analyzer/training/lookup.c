@@ -1,6 +1,7 @@
 /* Finding a module's members by name and by position. */
 #include "analyzer/training/module.h"
 
+#include "analyzer/training/unseen.h"
 #include "analyzer/values/watch.h"
 
 #include <string.h>

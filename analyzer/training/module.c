@@ -65,6 +65,29 @@ typedef struct {
     gw_sim_member member;
 } adoption;
 
+static const gw_sim_module *wrapper_around(const gw_sim_module *module) {
+    for (int depth = 0; module && depth < GW_MAX_DEPTH; module = module->parent, depth++) {
+        if (module->kind == GW_MODULE_WRAPPER) {
+            return module;
+        }
+    }
+    return NULL;
+}
+
+/* Parameters that come after the wrapping belong to the wrapper, but its reducer does not know them. */
+static void add_late(gw_sim *sim, const gw_sim_module *wrapper, gw_value member) {
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(gw_sim_part));
+    gw_sim_add_parameters(sim, parts, member);
+    for (guint i = 0; i < parts->len; i++) {
+        const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
+        gw_sim_storage *storage = ((gw_sim_tensor *)part->pointer)->storage;
+        if (storage->wrapper.kind == GW_VALUE_INT && storage->holder && storage->holder->kind != GW_MODULE_OPAQUE) {
+            storage->wrapper = gw_choose(&sim->space, part->paths, gw_reference(GW_VALUE_MODULE, wrapper), gw_int(0));
+            storage->came_late = true;
+        }
+    }
+}
+
 static gw_value adopt(void *context, gw_value value) {
     const adoption *a = context;
     if (a->member.kind == GW_MEMBER_CHILD) {
@@ -100,6 +123,10 @@ void gw_sim_add_member(gw_sim *sim, gw_sim_module *module, gw_member_kind kind, 
     gw_value *held = &module->members[at].value;
     *held = space->path == module->alive ? value : gw_choose(space, space->path, value, *held);
     sim->listing.module = NULL;
+    const gw_sim_module *wrapper = kind == GW_MEMBER_BUFFER ? NULL : wrapper_around(module);
+    if (wrapper && wrapper->ddp.parameters) {
+        add_late(sim, wrapper, value);
+    }
 }
 
 static void add_modules(gw_sim *sim, GArray *parts, gw_value value, gw_guard paths) {
@@ -153,7 +180,9 @@ void gw_sim_write_members(gw_sim *sim, gw_value module, gw_member_kind kind, gw_
     g_autoptr(GArray) parts = gw_sim_tensors_under(sim, module, kind);
     for (guint i = 0; i < parts->len; i++) {
         const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
-        gw_sim_write_storage(sim, ((gw_sim_tensor *)part->pointer)->storage, part->paths, rule, true);
+        gw_sim_storage *storage = ((gw_sim_tensor *)part->pointer)->storage;
+        gw_sim_write_storage(sim, storage, part->paths, rule, true);
+        storage->origin = (gw_sim_origin){0};
     }
 }
 
@@ -167,27 +196,6 @@ char *gw_sim_qualified_name(const gw_sim_module *holder, const char *name, const
         }
     }
     return g_string_free(text, !known);
-}
-
-static void lose_tensors(gw_sim *sim, const GArray *parts) {
-    gw_guards *guards = &sim->space.guards;
-    for (guint i = 0; i < parts->len; i++) {
-        const gw_sim_part *part = &g_array_index(parts, gw_sim_part, i);
-        gw_sim_storage *storage = ((gw_sim_tensor *)part->pointer)->storage;
-        storage->lost = gw_or(guards, storage->lost, part->paths);
-        gw_sim_module *wrapper = gw_sim_wrapper_of(sim, storage, part->paths);
-        if (wrapper) {
-            wrapper->ddp.lost = gw_or(guards, wrapper->ddp.lost, part->paths);
-        }
-    }
-}
-
-void gw_sim_lose_track(gw_sim *sim, gw_value value) {
-    g_autoptr(GArray) parameters = g_array_new(FALSE, FALSE, sizeof(gw_sim_part));
-    g_autoptr(GArray) buffers = gw_sim_tensors_under(sim, value, GW_MEMBER_BUFFER);
-    gw_sim_add_parameters(sim, parameters, value);
-    lose_tensors(sim, parameters);
-    lose_tensors(sim, buffers);
 }
 
 void gw_sim_set_mode(gw_sim *sim, gw_value module, gw_module_mode mode, gw_guard on) {

@@ -42,10 +42,17 @@ struct gw_sim_module {
     struct {
         gw_guard broadcasts, grad_sync, broadcast_due, armed, lost;
         gw_guard finds_unused; /* set by the evaluator, after wrapping */
+        bool reduces_all;      /* for a trial: also parameters that were frozen or absent at the wrapping */
         gw_guard failed;       /* a backward through it has raised an error */
         gw_guard reached;      /* by the backward that is running */
         GArray *parameters;    /* of gw_sim_part: those that it reduces */
         const gw_trail *reduced_by;
+        uint32_t forward_serial, armed_at; /* of its latest forward, and of the one that armed it */
+        gw_guard unfinished,
+            was_reported;   /* the reducer has some gradients, and waits for others; a step has said so */
+        const char *unused; /* their names */
+        unsigned unused_facts;
+        const gw_sim_tensor *first_ready;
     } ddp;
 };
 
@@ -66,8 +73,6 @@ GArray *gw_sim_tensors_under(gw_sim *sim, gw_value module, gw_member_kind kind);
 GArray *gw_sim_keep(gw_sim *sim, GArray *array);
 /* From the model's root, or from `root` if that is above it. NULL if it is not known. */
 char *gw_sim_qualified_name(const gw_sim_module *holder, const char *name, const gw_sim_module *root);
-/* Unseen code gets hold of a module or an optimizer. */
-void gw_sim_lose_track(gw_sim *sim, gw_value value);
 
 /* These take one module. `name` may be qualified, or NULL if it is not known. */
 gw_value gw_sim_find_member(gw_sim *sim, gw_sim_module *module, gw_member_kind kind, const char *name);
@@ -96,8 +101,9 @@ void gw_sim_before_forward(gw_sim *sim, gw_sim_module *wrapper);
 void gw_sim_after_forward(gw_sim *sim, gw_sim_module *wrapper);
 /* The first that the tensor has on any of these paths, or NULL. */
 gw_sim_module *gw_sim_wrapper_of(gw_sim *sim, const gw_sim_storage *storage, gw_guard paths);
-/* At the end of a backward that reached the wrapper's parameters. */
-void gw_sim_reduce(gw_sim *sim, gw_sim_module *wrapper);
+/* At the end of a backward that reached the wrapper's parameters. `is_whole`: the analysis knows all that it reached.
+ */
+void gw_sim_reduce(gw_sim *sim, gw_sim_module *wrapper, bool is_whole);
 
 /* The tensors that a tensor, a module's parameters or an optimizer's come to. */
 void gw_sim_add_parameters(gw_sim *sim, GArray *parts, gw_value owner);
@@ -109,7 +115,12 @@ void gw_sim_step_parts(gw_sim *sim, const GArray *parameters, bool bumps);
 void gw_sim_zero_parts(gw_sim *sim, const GArray *parameters, gw_guard to_none);
 /* 0 on the paths that have none. */
 gw_value gw_sim_gradient(gw_sim *sim, gw_value tensor);
-/* The user has averaged this tensor, which may be a gradient. */
-void gw_sim_reduced_by_hand(gw_sim *sim, gw_value tensor);
+/* `tensor.grad = gradient`, which may be 0 or None. */
+void gw_sim_set_gradient(gw_sim *sim, gw_value tensor, gw_value gradient);
+
+/* What the job's own collectives do to a tensor, which may be a gradient. Call them after any write. */
+void gw_sim_reduced_by_hand(gw_sim *sim, gw_value tensor); /* it is all-reduced in place */
+void gw_sim_gathered(gw_sim *sim, gw_value tensor);        /* it goes into an all-gather */
+void gw_sim_made_equal(gw_sim *sim, gw_value tensor);      /* it is broadcast, or comes out of an all-gather */
 
 #endif

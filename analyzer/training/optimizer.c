@@ -1,5 +1,5 @@
-/* Gradients and steps: GW005 is judged here. */
-#include "analyzer/training/module.h"
+/* Steps, and dropping gradients. */
+#include "analyzer/training/gradients.h"
 
 typedef struct {
     gw_sim *sim;
@@ -58,20 +58,10 @@ void gw_sim_step_parts(gw_sim *sim, const GArray *parameters, bool bumps) {
         const gw_sim_tensor *parameter = part->pointer;
         gw_sim_storage *storage = parameter->storage;
         gw_guard updated = gw_and(guards, gw_on_path(&sim->space, part->paths), parameter->has_gradient);
-        gw_guard unreduced = gw_sim_trusted(sim, storage, gw_and(guards, updated, parameter->unreduced));
-        const gw_sim_module *wrapper = gw_sim_wrapper_of(sim, storage, unreduced);
-        gw_sim_report(
-            sim, unreduced,
-            (gw_sim_finding){.rule = GW_RULE_UNREDUCED_GRADIENTS,
-                             .masked = wrapper && gw_without(guards, unreduced, wrapper->ddp.failed) == GW_NEVER,
-                             .write = sim->trail,
-                             .forward = parameter->last_forward,
-                             .first_forward = parameter->first_forward,
-                             .backward = parameter->backward,
-                             .earlier_backward = wrapper ? wrapper->ddp.reduced_by : NULL,
-                             .storage = storage,
-                             .model = wrapper,
-                             .counted_at = serial});
+        gw_report_unreduced(sim, parameter, gw_and(guards, updated, parameter->unreduced), serial);
+        if (updated != GW_NEVER) {
+            gw_parameter_restored(storage);
+        }
         gw_sim_write_storage(sim, storage, updated, GW_RULE_STEP_BEFORE_BACKWARD, bumps);
     }
 }
@@ -92,32 +82,4 @@ void gw_sim_zero_parts(gw_sim *sim, const GArray *parameters, gw_guard to_none) 
 void gw_sim_zero_grad(gw_sim *sim, gw_value owner) {
     g_autoptr(GArray) parts = parameters_of(sim, owner);
     gw_sim_zero_parts(sim, parts, GW_ALWAYS);
-}
-
-static gw_value gradient_of(void *context, gw_value value) {
-    gw_sim *sim = context;
-    gw_sim_tensor *leaf = gw_sim_tensor_of(sim, value);
-    if (!leaf || leaf->is_stand_in) {
-        return gw_unknown(&sim->space);
-    }
-    if (!leaf->gradient) {
-        leaf->gradient = gw_sim_tensor_new(sim);
-        leaf->gradient->storage->gradient_of = leaf;
-    }
-    return gw_choose(&sim->space, leaf->has_gradient, gw_reference(GW_VALUE_TENSOR, leaf->gradient), gw_int(0));
-}
-
-gw_value gw_sim_gradient(gw_sim *sim, gw_value tensor) {
-    return gw_for_each(&sim->space, tensor, gradient_of, sim);
-}
-
-void gw_sim_reduced_by_hand(gw_sim *sim, gw_value tensor) {
-    gw_alternatives tensors;
-    gw_sim_tensors_of(sim, tensor, &tensors);
-    for (size_t i = 0; i < tensors.count; i++) {
-        gw_sim_tensor *leaf = ((gw_sim_tensor *)tensors.items[i].value.pointer)->storage->gradient_of;
-        if (leaf) {
-            leaf->unreduced = gw_without(&sim->space.guards, leaf->unreduced, tensors.items[i].guard);
-        }
-    }
 }

@@ -64,6 +64,11 @@ void gw_sim_abandon(gw_sim *sim, gw_guard paths) {
     sim->space.path = gw_without(guards, sim->space.path, paths);
 }
 
+void gw_sim_cut_off(gw_sim *sim, gw_guard paths) {
+    sim->cut_off = gw_or(&sim->space.guards, sim->cut_off, paths);
+    gw_sim_abandon(sim, paths);
+}
+
 void gw_sim_add_note(gw_sim *sim, const gw_trail *trail, const char *format, ...) {
     if (!g_hash_table_add(sim->noted, trail ? (gpointer)trail->site : NULL)) {
         return;
@@ -82,6 +87,7 @@ void gw_sim_init(gw_sim *sim, gw_sim_setup setup) {
         .setup = setup,
         .grad_enabled = GW_ALWAYS,
         .arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
+        .wrappers = g_ptr_array_new(),
         .findings = g_ptr_array_new(),
         .notes = g_array_new(FALSE, FALSE, sizeof(gw_sim_note)),
         .finding_index = g_hash_table_new(gw_sim_finding_hash, is_same_way),
@@ -97,6 +103,7 @@ void gw_sim_clear(gw_sim *sim) {
     g_array_unref(sim->collectives);
     g_clear_pointer(&sim->listing.parts, g_array_unref);
     g_ptr_array_unref(sim->arrays);
+    g_ptr_array_unref(sim->wrappers);
     g_ptr_array_unref(sim->findings);
     g_array_unref(sim->notes);
     g_hash_table_unref(sim->finding_index);
@@ -142,15 +149,20 @@ static int weight_of(const gw_sim_finding *finding) {
     return 4 * !finding->is_idle + 2 * finding->certain + !finding->masked;
 }
 
-bool gw_sim_report(gw_sim *sim, gw_guard paths, gw_sim_finding finding) {
+gw_sim_finding *gw_sim_report(gw_sim *sim, gw_guard paths, gw_sim_finding finding) {
     if (paths == GW_NEVER || sim->space.guards.exhausted) {
-        return false;
+        return NULL;
     }
     gw_guard certain = gw_sim_certain(sim, paths);
     finding.certain = certain != GW_NEVER;
     finding.paths = finding.certain ? certain : paths;
     finding.tensor_count = 1;
-    finding.last_counted = finding.storage;
+    bool is_counted = finding.storage && finding.storage->counted_at == finding.counted_at &&
+                      finding.storage->counted_for == finding.write;
+    if (finding.storage && finding.certain) {
+        finding.storage->counted_at = finding.counted_at;
+        finding.storage->counted_for = finding.write;
+    }
     gw_sim_finding *known = g_hash_table_lookup(sim->finding_index, &finding);
     if (!known) {
         known = GW_NEW(&sim->space.arena, gw_sim_finding);
@@ -161,13 +173,11 @@ bool gw_sim_report(gw_sim *sim, gw_guard paths, gw_sim_finding finding) {
         *known = named(sim, finding);
     } else if (finding.certain && finding.is_idle == known->is_idle) {
         known->harm = MAX(known->harm, finding.harm);
+        known->facts |= finding.facts;
         if (sim->setup.host && sim->setup.host->needs) {
             known->paths = gw_or(&sim->space.guards, known->paths, finding.paths);
         }
-        if (known->counted_at == finding.counted_at && known->last_counted != finding.storage) {
-            known->tensor_count++;
-            known->last_counted = finding.storage;
-        }
+        known->tensor_count += known->counted_at == finding.counted_at && !is_counted;
     }
-    return true;
+    return known;
 }

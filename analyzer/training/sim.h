@@ -10,12 +10,15 @@
 #include "rules/effects/member.h"
 
 #include <limits.h>
+#define GW_RULE_USE_AFTER_SCOPE GW_RULE_REPLICA_DRIFT // TEMP
+#define GW_REMEDY_RETAIN_TENSOR GW_REMEDY_SAME_UPDATE // TEMP
 
 typedef struct gw_sim gw_sim;
 typedef struct gw_sim_module gw_sim_module;
 typedef struct gw_sim_node gw_sim_node;
 typedef struct gw_sim_storage gw_sim_storage;
 typedef struct gw_backward_request gw_backward_request;
+typedef struct gw_sim_combining gw_sim_combining;
 
 /* The versions of PyTorch that the program may run on, ends included. The C runtime behaves as 1.13. */
 #define GW_TORCH(major, minor) ((major) * 1000 + (minor))
@@ -40,6 +43,9 @@ typedef struct {
     gw_source_span entry_span; /* its file is the program */
     bool is_pytorch;           /* and not the C runtime: for the wording */
     gw_torch_range torch;
+    /* A parameter counts as unused also where only some paths leave it out. An evaluator that knows too little of the
+     * conditions in forwards leaves this false. */
+    bool trusts_conditions;
     bool alone; /* the job is one process */
 } gw_sim_setup;
 
@@ -47,22 +53,23 @@ typedef struct {
 typedef struct {
     gw_rule rule;
     gw_guard paths;
-    bool certain; /* false if it depends on code that the analysis did not see */
-    bool masked;  /* an earlier error stops the job before it gets there */
-    bool is_idle; /* it neither raises nor harms on the versions in use, so it is only a note */
+    bool certain;   /* false if it depends on code that the analysis did not see */
+    bool masked;    /* an earlier error stops the job before it gets there */
+    bool is_idle;   /* it neither raises nor harms on the versions in use, so it is only a note */
+    unsigned facts; /* GW_FACT_* */
     gw_harm harm;
     bool raises;
     const gw_trail *write, *saved, *forward, *backward;
     const gw_trail *first_forward;    /* GW005: of those before the backward; `forward` is the last */
     const gw_trail *earlier_backward; /* that ran through the save, or used up the reduction; or NULL */
+    const char *unused;               /* GW005: the names of the parameters that the reducer waits for */
     const char *message;              /* in place of the rule's usual one; or NULL */
     const char *what;                 /* saved the tensor; for GW007, the collective */
-    const gw_sim_storage *storage;
+    gw_sim_storage *storage;
     const char *tensor;         /* its qualified name at the time, or NULL */
     const gw_sim_module *model; /* the DDP wrapper, or NULL */
     unsigned tensor_count;
     uint32_t counted_at; /* the backward or step whose tensors are being counted */
-    const gw_sim_storage *last_counted;
 } gw_sim_finding;
 
 typedef enum {
@@ -94,7 +101,9 @@ struct gw_sim {
 
     /* Holds where unseen code does what it usually does. A finding must hold both with and without it. */
     gw_guard guess;
-    gw_guard abandoned; /* paths that end the job with a failure, or were not followed to their end */
+    gw_guard unseen_collectives; /* where unseen code that only some ranks call may have made one */
+    gw_guard cut_off;            /* those of the next that were only not followed further */
+    gw_guard abandoned;          /* paths that end the job with a failure, or were not followed to their end */
 
     gw_value rank, world_size;
     bool reads_world_size;
@@ -104,6 +113,11 @@ struct gw_sim {
     const gw_trail *forward; /* the outermost one that is running */
     uint32_t forward_serial;
     uint64_t forwards_begun;
+    gw_sim_node *newest_node;
+    /* The serial at which the evaluator last left out code that may have used a parameter. See gw_sim_leave_out. */
+    uint32_t left_out_at;
+    GPtrArray *wrappers;
+    const gw_sim_combining *combinings; /* newest first: see gradients.c */
     GArray *collectives;
     gw_listing listing; /* the latest that was asked for */
     GPtrArray *arrays;  /* that modules and optimizers hold */
@@ -129,6 +143,9 @@ bool gw_sim_may_go_on(gw_sim *sim);
 /* Ends these paths, and says nothing about what would follow on them. */
 void gw_sim_abandon(gw_sim *sim, gw_guard paths);
 
+/* The same for paths that would go on, as in a loop. Unlike a rank that fails, they may wait for others in vain. */
+void gw_sim_cut_off(gw_sim *sim, gw_guard paths);
+
 /* Makes a copy of `call` the current trail, inside the present one. The caller later sets the trail to its `outer`. */
 const gw_trail *gw_sim_enter_call(gw_sim *sim, gw_trail call);
 
@@ -138,10 +155,16 @@ static inline void gw_sim_did(gw_sim *sim, uint32_t deed) {
     }
 }
 
+/* Says that code was stepped over, such as iterations of a loop over layers. No parameter then counts as unused in the
+ * forwards that have begun. */
+static inline void gw_sim_leave_out(gw_sim *sim) {
+    sim->left_out_at = ++sim->space.serial;
+}
+
 /* Once for each site. */
 void gw_sim_add_note(gw_sim *sim, const gw_trail *trail, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* Records that the rule is broken on these paths, if there are any. Returns whether there are. */
-bool gw_sim_report(gw_sim *sim, gw_guard paths, gw_sim_finding finding);
+/* Records that the rule is broken on these paths, if there are any. Returns what stands for it, or NULL. */
+gw_sim_finding *gw_sim_report(gw_sim *sim, gw_guard paths, gw_sim_finding finding);
 /* The part of `paths` that holds whatever unseen code does. */
 gw_guard gw_sim_certain(gw_sim *sim, gw_guard paths);
 /* Counts the current call as a backward. gw_sim_backward does so itself. */

@@ -9,7 +9,7 @@ enum { MAX_SPELLED_MODULUS = 8, MAX_SPELLED_DIVIDEND = 16, LARGEST_COUNT = 256, 
 /* A metric, such as a count over a size, would otherwise carry the count's guards into each comparison with the best.
  */
 enum { MAX_REALS_APART = 2 };
-enum { MAX_SUBTRACTED_APART = 3 };
+enum { MAX_SUBTRACTED_APART = 3, NEIGHBOURS = 2 };
 
 typedef struct {
     gw_space *space;
@@ -49,26 +49,21 @@ const gw_trend *gw_trend_of(gw_space *space, gw_trend_kind kind, gw_value a, gw_
 
 gw_value gw_opaque_result(gw_space *space, uint64_t kind, gw_value a, gw_value b) {
     gw_term_key key = {kind, {a.pointer, b.pointer}, {a.number, b.number}};
-    return gw_reference(GW_VALUE_UNKNOWN, gw_term_get(space, key));
+    gw_term *term = gw_term_get(space, key);
+    term->by_rank = kind == GW_TERM_BY_RANK || gw_is_by_rank(a) || gw_is_by_rank(b);
+    return gw_reference(GW_VALUE_UNKNOWN, term);
 }
 
-gw_value gw_merge_unknowns(gw_space *space, gw_value value, size_t most_apart) {
-    if (value.kind != GW_VALUE_CHOICE) {
-        return value;
-    }
-    gw_alternatives all;
-    gw_alternatives_of(space, value, &all);
-    if (all.count <= most_apart) {
-        return value;
-    }
+static gw_value merge_like(gw_space *space, gw_value value, const gw_alternatives *all, bool by_rank) {
     gw_guard paths = GW_NEVER;
     gw_value merged = gw_int(0);
     const gw_term *first = NULL;
     int64_t offset = 0; /* is kept outside, so that x and x + 1 become the same unknown */
     bool differ = false;
-    for (size_t i = 0; i < all.count; i++) {
-        gw_alternative one = all.items[i];
-        if (one.value.kind == GW_VALUE_UNKNOWN && !gw_varies_by_rank(space, one.guard)) {
+    for (size_t i = 0; i < all->count; i++) {
+        gw_alternative one = all->items[i];
+        if (one.value.kind == GW_VALUE_UNKNOWN && one.value.term->by_rank == by_rank &&
+            (by_rank || !gw_varies_by_rank(space, one.guard))) {
             offset = first ? offset : one.value.number;
             one.value.number = (int64_t)((uint64_t)one.value.number - (uint64_t)offset);
             first = first ? first : one.value.term;
@@ -79,6 +74,15 @@ gw_value gw_merge_unknowns(gw_space *space, gw_value value, size_t most_apart) {
     }
     merged.number = offset;
     return differ ? gw_simplify(space, gw_choose(space, paths, merged, value)) : value;
+}
+
+gw_value gw_merge_unknowns(gw_space *space, gw_value value, size_t most_apart) {
+    if (value.kind != GW_VALUE_CHOICE) {
+        return value;
+    }
+    gw_alternatives all;
+    gw_alternatives_of(space, value, &all);
+    return all.count <= most_apart ? value : merge_like(space, merge_like(space, value, &all, false), &all, true);
 }
 
 static gw_value opaque(const calculation *c) {
@@ -215,12 +219,27 @@ static gw_value unknown_remainder(gw_space *space, gw_value a, int64_t modulus) 
     return result;
 }
 
+/* `step % k` and `(step + 1) % k` in one iteration must be treated alike, or they would contradict each other. */
+static bool is_spelled_out(gw_space *space, int64_t dividend) {
+    gw_clock *clock = space->watch ? space->watch->clock : NULL;
+    if (!clock || dividend < MAX_SPELLED_DIVIDEND - NEIGHBOURS || dividend > MAX_SPELLED_DIVIDEND + NEIGHBOURS) {
+        return dividend <= MAX_SPELLED_DIVIDEND;
+    }
+    if (clock->spelled_at != clock->iteration + 1) {
+        clock->spelled_at = clock->iteration + 1;
+        clock->spells_out = dividend <= MAX_SPELLED_DIVIDEND;
+    }
+    return clock->spells_out;
+}
+
 /* Ends the paths on which the modulus is not positive. Late in a loop the phase is lost, so only a cycle's first
  * round is followed. */
 static gw_value remainder_by_unknown(gw_space *space, int64_t dividend, gw_value modulus) {
-    space->path = gw_compare(space, GW_OP_GREATER, GW_TYPE_I64, modulus, gw_int(0));
+    gw_guard is_positive = gw_compare(space, GW_OP_GREATER, GW_TYPE_I64, modulus, gw_int(0));
+    space->undefined = gw_or(&space->guards, space->undefined, gw_without(&space->guards, space->path, is_positive));
+    space->path = is_positive;
     gw_value result = gw_int(dividend);
-    if (dividend > MAX_SPELLED_DIVIDEND) {
+    if (!is_spelled_out(space, dividend)) {
         return gw_choose(space, gw_compare(space, GW_OP_EQUAL, GW_TYPE_I64, modulus, result), gw_int(0), result);
     }
     for (int64_t value = dividend; value >= 1; value--) {
@@ -335,13 +354,14 @@ static bool is_worth_keeping(gw_value value) {
     return counts < GW_MAX_ALTERNATIVES && others <= MAX_OTHER_ALTERNATIVES;
 }
 
-/* `steps - 1` must stay tied to `steps`, and `n - n % world` to `n`. */
+/* `steps - 1` must stay tied to `steps`, `i % steps` to both, and `n - n % world` to `n`. */
 static size_t most_apart_in(const calculation *c) {
     bool is_sum = !gw_is_real_type(c->type) && (c->operation == GW_OP_ADD || c->operation == GW_OP_SUBTRACT);
     if (is_sum && (c->a.kind == GW_VALUE_INT || c->b.kind == GW_VALUE_INT)) {
         return MAX_OTHER_ALTERNATIVES;
     }
-    return is_sum && c->operation == GW_OP_SUBTRACT ? MAX_SUBTRACTED_APART : 1;
+    bool is_phase = c->operation == GW_OP_REMAINDER && c->a.kind == GW_VALUE_INT;
+    return is_phase || (is_sum && c->operation == GW_OP_SUBTRACT) ? MAX_SUBTRACTED_APART : 1;
 }
 
 gw_value gw_binary(gw_space *space, gw_operation operation, gw_number_type type, gw_value a, gw_value b) {

@@ -13,11 +13,13 @@ typedef struct {
     gw_arena arena;
     gw_guards guards;
     gw_guard path;                    /* the paths being run now. Reads see only these, and writes change only these */
+    gw_guard undefined;               /* those that ended in a division by zero or the like */
     const void *place;                /* the instruction being run */
     bool is_adding;                   /* it stores the sum of the old value and another */
     gw_loop_watch *watch;             /* of the innermost loop, or NULL */
     gw_guard rank_bits[GW_RANK_BITS]; /* the variables that tell ranks apart */
     struct gw_term *world_size;       /* an unknown */
+    bool ranks_agree;                 /* on every unknown */
     bool tidying_is_costly;           /* and so is given up: see gw_assign */
     GHashTable *terms, *trends;
     uint32_t serial; /* orders terms, objects and loops by age */

@@ -93,6 +93,8 @@ gw_term *gw_term_add(gw_space *space, gw_term *a, int64_t factor, gw_term *b) {
             result = total.terms[i];
         } else if (total.factors[i] != 0) {
             result = gw_term_get(space, (gw_term_key){GW_TERM_SUM, {total.terms[i], result}, {total.factors[i]}});
+            const gw_term *rest = result->key.pointers[1];
+            result->by_rank = total.terms[i]->by_rank || (rest && rest->by_rank);
         }
     }
     return result;
@@ -102,6 +104,15 @@ static void insert_cut(gw_space *space, gw_term_cut **link, double bound, bool i
     gw_term_cut *cut = GW_NEW(&space->arena, gw_term_cut);
     *cut = (gw_term_cut){bound, inclusive, below, *link};
     *link = cut;
+}
+
+/* Ranks 0 and 1 exist in every job, so it is enough that the odd ranks may differ from the even ones. */
+static gw_guard new_outcome(gw_space *space, const gw_term *term) {
+    gw_guard outcome = gw_guard_variable(&space->guards);
+    if (!term->by_rank || space->ranks_agree) {
+        return outcome;
+    }
+    return gw_guard_select(&space->guards, space->rank_bits[0], gw_guard_variable(&space->guards), outcome);
 }
 
 /* A new cut splits the paths between its neighbours with a new variable, so no path contradicts the order. */
@@ -120,8 +131,7 @@ gw_guard gw_term_below(gw_space *space, gw_term *term, double bound, bool inclus
     if (lower == upper) {
         return lower;
     }
-    insert_cut(space, link, bound, inclusive,
-               gw_guard_select(&space->guards, gw_guard_variable(&space->guards), upper, lower));
+    insert_cut(space, link, bound, inclusive, gw_guard_select(&space->guards, new_outcome(space, term), upper, lower));
     return (*link)->below;
 }
 

@@ -16,6 +16,7 @@ typedef enum {
     GW_TERM_FUNCTION, /* one link in a chain of a pure function and its arguments */
     GW_TERM_EITHER,   /* one of its two arguments */
     GW_TERM_CONVERSION,
+    GW_TERM_BY_RANK,   /* what pointers[0] is on each rank */
     GW_TERM_OPERATION, /* this and the numbers after it are each gw_operation */
 } gw_term_kind;
 
@@ -35,6 +36,9 @@ typedef enum {
 struct gw_term {
     gw_term_key key;
     uint32_t serial;
+    bool by_rank;    /* each rank has its own, so a comparison may come out differently on each */
+    bool holds_data; /* the same only for the reals and bytes in memory that has it as content, or a tensor that it
+                        stands for */
     gw_term_cut *cuts;
     gw_term *left_over;                 /* its remainder by the world size, once the program has computed that */
     void *stand_ins[GW_STAND_IN_COUNT]; /* made when the unknown is first used as such */

@@ -9,6 +9,8 @@
 typedef struct {
     uint32_t serial;
     double iteration;
+    double spelled_at; /* one more than the iteration for which the next holds */
+    bool spells_out;   /* remainders by an unknown: see arithmetic.c */
 } gw_clock;
 
 typedef enum {

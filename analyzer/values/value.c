@@ -144,3 +144,22 @@ static gw_value keep(void *context, gw_value value) {
 gw_value gw_simplify(gw_space *space, gw_value value) {
     return value.kind == GW_VALUE_CHOICE ? gw_for_each(space, value, keep, NULL) : value;
 }
+
+gw_guard gw_differs_by_rank(gw_space *space, gw_value value) {
+    if (value.kind != GW_VALUE_CHOICE) {
+        return gw_is_by_rank(value) || value.is_shard ? space->path : GW_NEVER;
+    }
+    gw_alternatives all;
+    gw_alternatives_of(space, value, &all);
+    gw_guard differs = GW_NEVER;
+    for (size_t i = 0; i < all.count; i++) {
+        gw_alternative one = all.items[i];
+        if (gw_is_by_rank(one.value) || one.value.is_shard) {
+            differs = gw_or(&space->guards, differs, one.guard);
+        } else if (one.value.kind <= GW_VALUE_TEXT) {
+            gw_guard elsewhere = gw_on_path(space, gw_for_some_rank(space, one.guard));
+            differs = gw_or(&space->guards, differs, gw_without(&space->guards, elsewhere, one.guard));
+        }
+    }
+    return differs;
+}

@@ -28,7 +28,8 @@ typedef enum {
 enum { GW_MEMBER_BITS = 28 };
 
 typedef struct {
-    gw_value_kind kind : 8;
+    gw_value_kind kind : 7;
+    bool is_shard : 1; /* for GW_VALUE_INSIDE: the offset depends on the rank */
     /* An address may know the struct member that it came from. A write of unknown place or size stays within that. */
     uint64_t member_begin : GW_MEMBER_BITS, member_end : GW_MEMBER_BITS;
     union {
@@ -75,6 +76,17 @@ static inline gw_value gw_unknown(gw_space *space) {
     return gw_reference(GW_VALUE_UNKNOWN, gw_term_fresh(space));
 }
 
+/* Such as the time, or a loss on the rank's own data. All that is computed from it differs by rank too. */
+static inline gw_value gw_unknown_by_rank(gw_space *space) {
+    gw_value unknown = gw_unknown(space);
+    unknown.term->by_rank = true;
+    return unknown;
+}
+
+static inline bool gw_is_by_rank(gw_value value) {
+    return value.kind == GW_VALUE_UNKNOWN && value.term->by_rank;
+}
+
 static inline bool gw_is_number(gw_value value) {
     return value.kind <= GW_VALUE_UNKNOWN;
 }
@@ -114,6 +126,9 @@ void gw_alternatives_of(gw_space *space, gw_value value, gw_alternatives *altern
 void gw_alternatives_add(gw_space *space, gw_alternatives *alternatives, gw_guard guard, gw_value value);
 /* Their guards must cover the current paths. */
 gw_value gw_alternatives_join(gw_space *space, const gw_alternatives *alternatives);
+
+/* The current paths on which a number or an address may differ between ranks. */
+gw_guard gw_differs_by_rank(gw_space *space, gw_value value);
 
 /* Runs `visit` for each alternative, with the path narrowed to it, and joins the results. Afterwards the path holds
  * what the visits left of theirs. */

@@ -161,8 +161,10 @@ bool gw_effect_trains(const gw_effect *effect) {
     if (effect->kind == GW_EFFECT_COMPUTE) {
         return effect->roles[GW_ROLE_INPUTS].count > 0 || effect->roles[GW_ROLE_INTO].count > 0;
     }
-    if (effect->kind == GW_EFFECT_GET) {
-        return effect->property != GW_PROPERTY_RANK && effect->property != GW_PROPERTY_WORLD_SIZE;
+    if (effect->kind == GW_EFFECT_GET || effect->kind == GW_EFFECT_SET) {
+        return effect->property != GW_PROPERTY_RANK && effect->property != GW_PROPERTY_WORLD_SIZE &&
+               effect->property != GW_PROPERTY_VALUE && effect->property != GW_PROPERTY_SEED;
     }
-    return effect->kind != GW_EFFECT_STORE;
+    return effect->kind != GW_EFFECT_STORE && effect->kind != GW_EFFECT_BEGIN_SCOPE &&
+           effect->kind != GW_EFFECT_END_SCOPE;
 }

@@ -51,6 +51,9 @@ typedef enum {
     GW_EFFECT_SET,
     GW_EFFECT_STORE,
     GW_EFFECT_CALL,
+    GW_EFFECT_BEGIN_SCOPE,
+    GW_EFFECT_END_SCOPE,
+    GW_EFFECT_RETAIN,
     GW_EFFECT_KIND_COUNT
 } gw_effect_kind;
 
@@ -82,6 +85,14 @@ typedef enum {
     GW_ROLE_KIND,
     GW_ROLE_REDUCES,
     GW_ROLE_WITH,
+    GW_ROLE_RANDOM,
+    GW_ROLE_REPLACES,
+    GW_ROLE_MAY_BE,
+    GW_ROLE_PART,
+    GW_ROLE_MAY_BE_PART,
+    GW_ROLE_FIND_UNUSED,
+    GW_ROLE_GATHERS,
+    GW_ROLE_EQUALIZES,
     GW_ROLE_COUNT
 } gw_effect_role;
 
@@ -92,9 +103,11 @@ typedef enum {
     GW_PROPERTY_TRAINING,
     GW_PROPERTY_GRAD_SYNC,
     GW_PROPERTY_SYNCHRONIZED,
+    GW_PROPERTY_GRADIENT,
+    GW_PROPERTY_SEED,
     GW_PROPERTY_FIRST_READ_ONLY,
-    GW_PROPERTY_GRADIENT = GW_PROPERTY_FIRST_READ_ONLY,
-    GW_PROPERTY_WRAPPED,
+    GW_PROPERTY_WRAPPED = GW_PROPERTY_FIRST_READ_ONLY,
+    GW_PROPERTY_VALUE,
     GW_PROPERTY_USER,
     GW_PROPERTY_TYPE,
     GW_PROPERTY_RANK,
@@ -174,7 +187,7 @@ void gw_effects_free(gw_effects *effects);
  * are used even where the function's source is at hand. On failure, sets `error` to a message for g_free. */
 bool gw_effects_add(gw_effects *effects, json_t *functions, char **error);
 
-/* Whether it does more than make a tensor from numbers, fill memory or ask for a rank. */
+/* Whether it does more than make a tensor from numbers, read numbers, open or end a scope, seed, or ask for a rank. */
 bool gw_effect_trains(const gw_effect *effect);
 
 /* NULL if the function has no declaration. */

@@ -30,6 +30,14 @@ static const char *const role_names[GW_ROLE_COUNT] = {
     [GW_ROLE_KIND] = "kind",
     [GW_ROLE_REDUCES] = "reduces",
     [GW_ROLE_WITH] = "with",
+    [GW_ROLE_RANDOM] = "random",
+    [GW_ROLE_REPLACES] = "replaces",
+    [GW_ROLE_MAY_BE] = "may_be",
+    [GW_ROLE_PART] = "part",
+    [GW_ROLE_MAY_BE_PART] = "may_be_part",
+    [GW_ROLE_FIND_UNUSED] = "find_unused",
+    [GW_ROLE_GATHERS] = "gathers",
+    [GW_ROLE_EQUALIZES] = "equalizes",
 };
 
 static const char *const member_names[GW_MEMBER_KIND_COUNT] = {"child", "parameter", "buffer"};
@@ -42,6 +50,8 @@ static const char *const property_names[GW_PROPERTY_COUNT] = {
     [GW_PROPERTY_GRAD_SYNC] = "grad_sync",
     [GW_PROPERTY_SYNCHRONIZED] = "synchronized",
     [GW_PROPERTY_GRADIENT] = "gradient",
+    [GW_PROPERTY_SEED] = "seed",
+    [GW_PROPERTY_VALUE] = "value",
     [GW_PROPERTY_WRAPPED] = "wrapped",
     [GW_PROPERTY_USER] = "user",
     [GW_PROPERTY_TYPE] = "type",
@@ -49,7 +59,7 @@ static const char *const property_names[GW_PROPERTY_COUNT] = {
     [GW_PROPERTY_WORLD_SIZE] = "world_size",
 };
 
-enum { MAX_REQUIRED = 4, MAX_OPTIONAL = 6 };
+enum { MAX_REQUIRED = 4, MAX_OPTIONAL = 9 };
 
 static const char *const common_keys[] = {"do", "when", "unless", "as"};
 
@@ -58,8 +68,10 @@ static const struct {
     const char *required[MAX_REQUIRED];
     const char *optional[MAX_OPTIONAL];
 } kinds[GW_EFFECT_KIND_COUNT] = {
-    [GW_EFFECT_COMPUTE] = {"compute", {NULL}, {"inputs", "reads", "saves", "keeps", "into", "additive"}},
-    [GW_EFFECT_VIEW] = {"view", {"of"}, {"detach", "strided", "may_copy"}},
+    [GW_EFFECT_COMPUTE] = {"compute",
+                           {NULL},
+                           {"inputs", "reads", "saves", "keeps", "into", "additive", "random", "replaces", "may_be"}},
+    [GW_EFFECT_VIEW] = {"view", {"of"}, {"detach", "strided", "may_copy", "part", "may_be_part", "may_be"}},
     [GW_EFFECT_WRITE] = {"write", {"into"}, {"statistics"}},
     [GW_EFFECT_BACKWARD] = {"backward", {"of"}, {"inputs", "retain", "create"}},
     [GW_EFFECT_FUNCTION] = {"function", {"callback", "inputs"}, {"user"}},
@@ -72,15 +84,18 @@ static const struct {
     [GW_EFFECT_COUNT] = {"count", {"of", "member"}, {NULL}},
     [GW_EFFECT_FORWARD] = {"forward", {"of", "inputs"}, {NULL}},
     [GW_EFFECT_LOAD_STATE] = {"load_state", {"of"}, {NULL}},
-    [GW_EFFECT_WRAP] = {"wrap", {"of"}, {"broadcast_buffers"}},
-    [GW_EFFECT_COLLECTIVE] = {"collective", {"kind"}, {"reduces"}},
+    [GW_EFFECT_WRAP] = {"wrap", {"of"}, {"broadcast_buffers", "find_unused"}},
+    [GW_EFFECT_COLLECTIVE] = {"collective", {"kind"}, {"reduces", "gathers", "equalizes"}},
     [GW_EFFECT_OPTIMIZER] = {"optimizer", {"of"}, {NULL}},
     [GW_EFFECT_STEP] = {"step", {"of"}, {NULL}},
     [GW_EFFECT_ZERO_GRAD] = {"zero_grad", {"of"}, {NULL}},
     [GW_EFFECT_GET] = {"get", {"property"}, {"of"}},
     [GW_EFFECT_SET] = {"set", {"property", "value"}, {"of"}},
-    [GW_EFFECT_STORE] = {"store", {"into"}, {"value"}},
+    [GW_EFFECT_STORE] = {"store", {"into"}, {"value", "of"}},
     [GW_EFFECT_CALL] = {"call", {"function"}, {"with"}},
+    [GW_EFFECT_BEGIN_SCOPE] = {"begin_scope", {NULL}, {NULL}},
+    [GW_EFFECT_END_SCOPE] = {"end_scope", {"of"}, {NULL}},
+    [GW_EFFECT_RETAIN] = {"retain", {"of"}, {NULL}},
 };
 
 static int index_of(const char *word, const char *const *words, int count) {

@@ -76,11 +76,12 @@ def test_another_frameworks_api_is_checked_from_its_declarations(gradwatch, tmp_
     assert not any(fix["edits"] for fix in finding["fixes"])
 
 
-def test_declaring_absent_functions_turns_notes_into_verdicts(gradwatch, tmp_path):
+def test_declaring_absent_functions_turns_notes_into_findings(gradwatch, tmp_path):
     (tmp_path / "unseen.c").write_text((CASES / "unseen.c").read_text())
     effects = {
         "pretrained": {"do": "call", "function": "gw_nn_batch_norm", "with": [0, None]},
         "adjust": {},
+        "log_tensor": {},
         "contrastive_loss": {"like": "gw_mse_loss"},
     }
     configure(tmp_path, effects)

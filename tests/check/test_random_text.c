@@ -2,7 +2,6 @@
 #include "analyzer/c/frontend/flags.h"
 #include "analyzer/c/project/changes.h"
 #include "analyzer/project/paths.h"
-#include "analyzer/project/suppressions.h"
 #include "analyzer/report/changeset.h"
 
 #include <glib/gstdio.h>
@@ -48,25 +47,6 @@ static int remove_scratch_folder(void **folder) {
 static const char *const c_pieces[] = {
     "//", "/*", "*/", "\"", "'", "\\", "\n",    "\r\n", "(",      ")",
     "{",  ";",  "#",  " ",  "[", "]",  "GW001", "\xE9", "helper", "gradwatch: ignore"};
-
-static void only_a_marker_in_a_comment_suppresses(G_GNUC_UNUSED void **state) {
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    int suppressed = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        g_autofree char *text = RANDOM_TEXT(random, c_pieces, 30);
-        write_file("random.c", text);
-        unsigned line = (unsigned)g_rand_int_range(random, 0, 6);
-        gw_finding finding = {.rule = GW_RULE_BUFFER_BROADCAST, .write.span = {"random.c", line, 1, line + 1, 1, 0, 0}};
-        gw_suppressions *suppressions = gw_suppressions_new();
-        if (gw_is_suppressed(suppressions, &finding)) {
-            assert_non_null(strstr(text, "gradwatch: ignore"));
-            assert_true(strstr(text, "//") || strstr(text, "/*"));
-            suppressed++;
-        }
-        gw_suppressions_free(suppressions);
-    }
-    assert_true(suppressed > 0);
-}
 
 static void a_broken_file_is_related_only_through_a_name(G_GNUC_UNUSED void **state) {
     static const gw_ir_symbol helper = {.name = 1, .flags = GW_IR_SYMBOL_FUNCTION};
@@ -162,7 +142,6 @@ static void git_applies_a_diff_to_the_same_text_as_the_edits(G_GNUC_UNUSED void 
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_a_marker_in_a_comment_suppresses),
         cmocka_unit_test(a_broken_file_is_related_only_through_a_name),
         cmocka_unit_test(no_command_line_gets_a_plugin_or_an_output_through),
         cmocka_unit_test(git_applies_a_diff_to_the_same_text_as_the_edits),

@@ -2,6 +2,7 @@
 
 #include "analyzer/c/control/detours.h"
 #include "analyzer/c/control/summary.h"
+#include "analyzer/c/effects/scopes.h"
 
 #include <string.h>
 
@@ -135,7 +136,12 @@ static gw_value make_trial_call(gw_sim *sim, gw_trial_call *shared) {
 
 static gw_value call_in_trial(gw_machine *machine, const gw_invocation *call) {
     trial_call made = {{make_trial_call, sizeof made, call->arguments, call->count, call->returns_address}, *call};
-    return gw_trial_make_call(machine->trial, &machine->sim, &made.shared);
+    gw_value result = gw_trial_make_call(machine->trial, &machine->sim, &made.shared);
+    const gw_patch *patch = gw_trial_patch(machine->trial, machine->sim.trail);
+    if (patch && patch->remedy == GW_REMEDY_RETAIN_TENSOR) {
+        gw_keep_alive(machine, result);
+    }
+    return result;
 }
 
 static gw_value call_one(void *context, gw_value callee) {

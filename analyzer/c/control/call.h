@@ -33,8 +33,16 @@ gw_object *gw_global_object(gw_machine *machine, gw_symbol *global);
 /* How much an unseen write through this address is taken to cover: the object or member that it starts, or else one
  * field. */
 int64_t gw_writable_size(gw_value address);
-/* Follows the name of a function that was not followed. */
-const char *gw_why_absent(const gw_symbol *function);
+/* The content of memory that was filled from a rank's own file. */
+const gw_term *gw_shard_content(gw_space *space);
+/* The current paths on which some argument, or what it points to, differs by rank. */
+gw_guard gw_arguments_hold_shard(gw_space *space, const gw_value *arguments, size_t count, bool follows_pointers);
+/* The program itself switches grad mode on, which may end what unseen code began. */
+void gw_end_unseen_switch(gw_machine *machine);
+/* Follows the name of a callee that was not followed: why, and what would settle it. */
+const char *gw_why_absent(gw_sim *sim, const gw_trail *call);
+/* The same for one that made a model, for which there is no usual declaration. */
+const char *gw_why_model_absent(gw_sim *sim, const gw_trail *call);
 
 /* A function of the C library whose meaning the analysis knows, or NULL. */
 const gw_library_function *gw_library_find(const char *name);

@@ -35,6 +35,9 @@ static void initialize_global(gw_machine *machine, gw_symbol *global) {
         gw_call_defined(machine, &(gw_invocation){.callee = global});
     }
     object->constant = global->form->flags & GW_IR_SYMBOL_CONSTANT;
+    if (!(global->form->flags & GW_IR_SYMBOL_PRIVATE)) {
+        GW_APPEND(&space->arena, machine->exported, machine->exported_count, object);
+    }
     space->path = machine->sim.stopped ? GW_NEVER : path;
     space->watch = watch;
 }
@@ -54,12 +57,13 @@ static gw_value address_of_symbol(gw_frame *frame, uint32_t index) {
     return gw_reference(GW_VALUE_ADDRESS, gw_global_object(frame->machine, symbol));
 }
 
-static gw_value make_call(gw_frame *frame, const gw_ir_call *form) {
+static gw_value make_call(gw_frame *frame, const gw_ir_call *form, bool is_void) {
     gw_value few[FEW_ARGUMENTS];
     g_autofree gw_value *many = form->argument_count > FEW_ARGUMENTS ? g_new(gw_value, form->argument_count) : NULL;
     gw_invocation call = {.arguments = many ? many : few,
                           .count = form->argument_count,
                           .forms = frame->function->unit->arguments + (form->argument_count ? form->first_argument : 0),
+                          .is_void = is_void && !form->result_size,
                           .returns_address = form->flags & GW_IR_CALL_RETURNS_ADDRESS};
     for (size_t i = 0; i < call.count; i++) {
         call.arguments[i] = read_register(frame, call.forms[i].value);
@@ -102,7 +106,7 @@ static gw_value evaluate(gw_frame *frame, const gw_ir_instruction *at) {
     case GW_IR_LOAD:
         return gw_load(space, read_register(frame, at->a), (gw_access){at->type, at->bit});
     case GW_IR_CALL:
-        return make_call(frame, &frame->function->unit->calls[at->imm]);
+        return make_call(frame, &frame->function->unit->calls[at->imm], at->dst == GW_IR_NONE);
     case GW_IR_VARIADIC:
         return frame->next_variadic < frame->call->count ? frame->call->arguments[frame->next_variadic++]
                                                          : gw_unknown(space);
@@ -123,7 +127,7 @@ static void drop_overtaken_paths(gw_frame *frame, const gw_ir_instruction *at, g
     if (*taken != GW_NEVER && *other != GW_NEVER && stays != is_inside(frame->resumed, at->c) &&
         guards->nodes[*taken].variable > frame->variables_at_resume) {
         gw_guard *leaving = stays ? other : taken;
-        gw_sim_abandon(&frame->machine->sim, *leaving);
+        gw_sim_cut_off(&frame->machine->sim, *leaving);
         *leaving = GW_NEVER;
         frame->resumed = NULL;
     }

@@ -93,7 +93,10 @@ static gw_value leave_process(gw_machine *machine, const gw_invocation *call) {
 static gw_value run_thread(gw_machine *machine, gw_value function, gw_value argument) {
     gw_guard grad_enabled = machine->sim.grad_enabled;
     machine->sim.grad_enabled = GW_ALWAYS;
+    gw_value scope = machine->scope;
+    machine->scope = gw_int(0);
     gw_call_back(machine, function, &argument, 1);
+    machine->scope = scope;
     machine->sim.grad_enabled = grad_enabled;
     return gw_int(0);
 }
@@ -162,7 +165,7 @@ static int compare_names(const void *name, const void *function) {
 const gw_library_function *gw_library_find(const char *name) {
     static const char builtin[] = "__builtin_";
     name += g_str_has_prefix(name, builtin) ? sizeof builtin - 1 : 0;
-    const gw_library_part *parts[] = {&core, &gw_library_texts, &gw_library_numbers};
+    const gw_library_part *parts[] = {&core, &gw_library_texts, &gw_library_numbers, &gw_library_inputs};
     const gw_library_function *found = NULL;
     for (size_t i = 0; !found && i < G_N_ELEMENTS(parts); i++) {
         found = bsearch(name, parts[i]->functions, parts[i]->count, sizeof *found, compare_names);

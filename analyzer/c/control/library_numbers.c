@@ -73,7 +73,7 @@ static gw_value power(gw_machine *machine, const gw_invocation *call) {
 }
 
 static gw_value seed_random(gw_machine *machine, const gw_invocation *call) {
-    machine->random_differs_by_rank = gw_depends_on_rank(&machine->sim, call->arguments[0]);
+    machine->random_differs_by_rank = gw_differs_by_rank(&machine->sim.space, call->arguments[0]) != GW_NEVER;
     return gw_int(0);
 }
 

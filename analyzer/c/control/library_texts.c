@@ -38,6 +38,9 @@ static gw_value print_from(gw_machine *machine, const gw_invocation *call, size_
     g_autofree char *text =
         gw_library_format(&machine->sim.space, call->arguments + format, call->count - format, &trend);
     put_text(&machine->sim.space, call->arguments[0], text, trend);
+    if (!text && gw_arguments_depend_on_rank(machine, call)) {
+        gw_fill_numbers(&machine->sim.space, call->arguments[0], 1, gw_shard_content(&machine->sim.space));
+    }
     return text ? gw_int((int64_t)strlen(text)) : gw_unknown(&machine->sim.space);
 }
 

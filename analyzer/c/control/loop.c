@@ -60,6 +60,13 @@ static bool trains(const running_loop *run) {
     return run->frame->machine->effects != run->effects_before;
 }
 
+/* While a loop follows its indices, it skips only iterations that use the same layers as earlier ones. */
+static void note_left_out(const running_loop *run) {
+    if (trains(run) && run->forecast.ignores_indices) {
+        gw_sim_leave_out(&run->frame->machine->sim);
+    }
+}
+
 static void forget_the_rest(running_loop *run) {
     gw_counters_forget(run->space, &run->watch, gw_iterations_left(run->space, &run->earlier_test, &run->latest_test));
 }
@@ -77,7 +84,7 @@ static void end_loop(running_loop *run) {
         forget_the_rest(run);
         gw_frame_wait(run->frame, run->loop->last + 1, paths);
     } else if (run->loop->exits > 0 || run->frame->returned != GW_NEVER) {
-        gw_sim_abandon(&run->frame->machine->sim, paths);
+        gw_sim_cut_off(&run->frame->machine->sim, paths);
     }
 }
 
@@ -143,6 +150,7 @@ static double plan(running_loop *run, gw_progress progress) {
         if (trains(run)) {
             gw_watch_skip(run->space, next, target - 1);
         }
+        note_left_out(run);
         gw_counters_skip(&run->forecast, next, target, outlook.skipped);
         run->unbroken_from = target;
         run->frame->resumed = trains(run) ? run->loop : NULL;
@@ -201,6 +209,7 @@ static bool prepare_next(running_loop *run) {
     bool is_cut_off = run->is_brief && has_been_left(run);
     double next = is_cut_off ? INFINITY : plan(run, gw_counters_review(run->space, &run->watch));
     if (isinf(next)) {
+        note_left_out(run);
         end_loop(run);
         return false;
     }

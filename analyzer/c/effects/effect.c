@@ -1,6 +1,7 @@
 #include "analyzer/c/effects/effect.h"
 
 #include "analyzer/c/control/call.h"
+#include "analyzer/c/effects/scopes.h"
 #include "analyzer/c/memory/stores.h"
 
 enum { MAX_LIST = 4096 };
@@ -49,6 +50,7 @@ static void spread(gw_effect_frame *frame, const gw_operand *operand, gw_values 
         gw_value item = gw_load(space, address, pointer_access);
         GW_APPEND(&space->arena, values->items, values->count,
                   gw_simplify(space, gw_choose(space, present, item, gw_int(0))));
+        gw_check_alive(frame->machine, values->items[values->count - 1]);
         if (item.kind == GW_VALUE_UNKNOWN && length.kind == GW_VALUE_UNKNOWN) {
             return;
         }
@@ -74,7 +76,10 @@ static gw_value do_store(gw_effect_frame *frame, const gw_effect *effect) {
     if (effect->roles[GW_ROLE_VALUE].count) {
         gw_store(space, address, pointer_access, gw_role_value(frame, effect, GW_ROLE_VALUE));
     } else {
-        gw_forget_numbers(space, address, gw_writable_size(address));
+        gw_term *content = gw_term_fresh(space);
+        content->by_rank =
+            gw_sim_by_rank(&frame->machine->sim, gw_role_value(frame, effect, GW_ROLE_OF)) == space->path;
+        gw_fill_numbers(space, address, gw_writable_size(address), content);
     }
     return address;
 }
@@ -124,12 +129,13 @@ static gw_value unknown_answer(gw_space *space, const gw_declaration *declaratio
 
 static bool has_result(const gw_declaration *declaration);
 
-static gw_value run_declaration(gw_machine *machine, const gw_symbol *function, const gw_declaration *declaration,
+static gw_value run_declaration(gw_machine *machine, const gw_invocation *call, const gw_declaration *declaration,
                                 const gw_value *arguments, size_t count) {
     gw_space *space = &machine->sim.space;
     gw_effect_frame frame;
     frame.machine = machine;
-    frame.function = function;
+    const gw_symbol *function = call ? call->callee : NULL;
+    frame.call = call;
     frame.what = declaration->name;
     frame.slot_count = declaration->slot_count;
     for (int slot = 0; slot < frame.slot_count; slot++) {
@@ -154,7 +160,7 @@ static gw_value do_call(gw_effect_frame *frame, const gw_effect *effect) {
     for (size_t i = 0; i < with.count; i++) {
         arguments[i] = gw_operand_value(frame, &with.items[i]);
     }
-    return run_declaration(frame->machine, frame->function, effect->callee, arguments, with.count);
+    return run_declaration(frame->machine, frame->call, effect->callee, arguments, with.count);
 }
 
 static const struct {
@@ -184,6 +190,9 @@ static const struct {
     [GW_EFFECT_SET] = {gw_do_set, true},
     [GW_EFFECT_STORE] = {do_store, false},
     [GW_EFFECT_CALL] = {do_call, true},
+    [GW_EFFECT_BEGIN_SCOPE] = {gw_do_begin_scope, true},
+    [GW_EFFECT_END_SCOPE] = {gw_do_end_scope, false},
+    [GW_EFFECT_RETAIN] = {gw_do_retain, false},
 };
 
 static bool has_result(const gw_declaration *declaration) {
@@ -224,8 +233,29 @@ void gw_run_effects(gw_effect_frame *frame, gw_effect_list effects) {
 }
 
 gw_value gw_call_declared(gw_machine *machine, const gw_invocation *call) {
-    if (call->result_size) {
-        gw_forget(&machine->sim.space, call->result_address, call->result_size);
+    gw_sim *sim = &machine->sim;
+    const gw_declaration *declaration = call->callee->declaration;
+    g_autofree char *misfit = declaration->built_in ? NULL : gw_misfit_of(declaration, call);
+    if (misfit) {
+        gw_sim_note note = {GW_NOTE_LIMIT, sim->trail, gw_arena_copy_text(&sim->space.arena, misfit)};
+        g_array_append_val(sim->notes, note);
+        sim->stopped = true;
+        gw_sim_may_go_on(sim);
+        return gw_int(0);
     }
-    return run_declaration(machine, call->callee, call->callee->declaration, call->arguments, call->count);
+    if (call->result_size) {
+        gw_forget(&sim->space, call->result_address, call->result_size);
+    }
+    for (size_t i = 0; i < call->count; i++) {
+        gw_check_alive(machine, call->arguments[i]);
+        if (!declaration->built_in) {
+            gw_keep_alive(machine, call->arguments[i]);
+        }
+    }
+    uint32_t serial = sim->space.serial;
+    gw_value result = run_declaration(machine, call, declaration, call->arguments, call->count);
+    if (declaration->built_in) {
+        gw_enter_scope(machine, result, serial);
+    }
+    return result;
 }

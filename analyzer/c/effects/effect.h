@@ -7,8 +7,8 @@
 
 typedef struct {
     gw_machine *machine;
-    const gw_symbol *function; /* that the program called; NULL in a layer's forward */
     const char *what;
+    const gw_invocation *call; /* that the program made; NULL in a layer's forward */
     int slot_count;
     gw_value slots[GW_EFFECT_MAX_SLOTS];
 } gw_effect_frame;
@@ -49,5 +49,9 @@ typedef gw_value gw_effect_fn(gw_effect_frame *frame, const gw_effect *effect);
 gw_effect_fn gw_do_compute, gw_do_view, gw_do_write, gw_do_backward, gw_do_function, gw_do_save;
 gw_effect_fn gw_do_module, gw_do_layer, gw_do_member, gw_do_forward, gw_do_load_state, gw_do_wrap, gw_do_collective;
 gw_effect_fn gw_do_optimizer, gw_do_step, gw_do_zero_grad, gw_do_get, gw_do_set;
+gw_effect_fn gw_do_begin_scope, gw_do_end_scope, gw_do_retain;
+
+/* What keeps a user's declaration from fitting this call, or NULL. */
+char *gw_misfit_of(const gw_declaration *declaration, const gw_invocation *call);
 
 #endif

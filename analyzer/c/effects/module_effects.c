@@ -1,5 +1,6 @@
 /* The effects on modules, wrappers and optimizers. */
 #include "analyzer/c/effects/effect.h"
+#include "analyzer/c/effects/scopes.h"
 #include "analyzer/training/collective.h"
 
 #include <string.h>
@@ -22,6 +23,7 @@ static void add_member(gw_sim *sim, gw_sim_module *module, gw_member_kind kind, 
             gw_sim_set_requires_grad(sim, tensor, tensor->alive, GW_ALWAYS);
         }
     }
+    gw_keep_alive(gw_machine_of(sim), value);
     gw_sim_add_member(sim, module, kind, name, value);
 }
 
@@ -122,7 +124,10 @@ gw_value gw_do_load_state(gw_effect_frame *frame, const gw_effect *effect) {
 
 gw_value gw_do_wrap(gw_effect_frame *frame, const gw_effect *effect) {
     gw_guard broadcasts = gw_operands_truth(frame, effect->roles[GW_ROLE_BROADCAST_BUFFERS]);
-    return gw_sim_wrap(&frame->machine->sim, gw_role_value(frame, effect, GW_ROLE_OF), broadcasts);
+    gw_value wrapper = gw_sim_wrap(&frame->machine->sim, gw_role_value(frame, effect, GW_ROLE_OF), broadcasts);
+    /* A declaration that does not mention the option may be of a framework that has no such fault. */
+    ((gw_sim_module *)wrapper.pointer)->ddp.finds_unused = gw_operands_truth(frame, effect->roles[GW_ROLE_FIND_UNUSED]);
+    return wrapper;
 }
 
 gw_value gw_do_collective(gw_effect_frame *frame, const gw_effect *effect) {
@@ -130,6 +135,8 @@ gw_value gw_do_collective(gw_effect_frame *frame, const gw_effect *effect) {
     const char *kind = gw_read_text(&machine->sim.space, gw_role_value(frame, effect, GW_ROLE_KIND));
     gw_sim_collective(&machine->sim, kind ? kind : frame->what, 0, machine->sim.space.path);
     gw_sim_reduced_by_hand(&machine->sim, gw_role_value(frame, effect, GW_ROLE_REDUCES));
+    gw_sim_gathered(&machine->sim, gw_role_value(frame, effect, GW_ROLE_GATHERS));
+    gw_sim_made_equal(&machine->sim, gw_role_value(frame, effect, GW_ROLE_EQUALIZES));
     return gw_int(0);
 }
 
@@ -148,6 +155,7 @@ gw_value gw_do_optimizer(gw_effect_frame *frame, const gw_effect *effect) {
     for (size_t i = 0; i < owners.count; i++) {
         gw_value owner =
             is_list ? owners.items[i] : gw_for_each(&machine->sim.space, owners.items[i], as_module, &machine->sim);
+        gw_keep_alive(machine, owner);
         gw_sim_add_parameters(&machine->sim, optimizer->parameters, owner);
     }
     return gw_reference(GW_VALUE_OPTIMIZER, optimizer);

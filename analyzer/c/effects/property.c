@@ -1,5 +1,7 @@
 /* The effects "get" and "set". */
+#include "analyzer/c/control/call.h"
 #include "analyzer/c/effects/effect.h"
+#include "analyzer/c/effects/scopes.h"
 
 typedef struct {
     gw_machine *machine;
@@ -32,6 +34,17 @@ static gw_value get_of_module(void *context, gw_value value) {
     }
 }
 
+static gw_value read_number(gw_effect_frame *frame, const gw_effect *effect) {
+    gw_sim *sim = &frame->machine->sim;
+    gw_values tensors = gw_operands_values(frame, effect->roles[GW_ROLE_OF]);
+    gw_value number = gw_reference(GW_VALUE_OBJECT, effect);
+    for (size_t i = 0; i < tensors.count; i++) {
+        number = gw_sim_read_number(sim, tensors.items[i],
+                                    number.kind == GW_VALUE_CHOICE ? gw_unknown(&sim->space) : number);
+    }
+    return tensors.count ? number : gw_unknown(&sim->space);
+}
+
 gw_value gw_do_get(gw_effect_frame *frame, const gw_effect *effect) {
     gw_machine *machine = frame->machine;
     gw_value subject = gw_role_value(frame, effect, GW_ROLE_OF);
@@ -43,6 +56,8 @@ gw_value gw_do_get(gw_effect_frame *frame, const gw_effect *effect) {
         return gw_flag_value(&machine->sim.space, gw_sim_requires_grad(&machine->sim, subject));
     case GW_PROPERTY_GRADIENT:
         return gw_sim_gradient(&machine->sim, subject);
+    case GW_PROPERTY_VALUE:
+        return read_number(frame, effect);
     case GW_PROPERTY_RANK:
         return machine->sim.rank;
     case GW_PROPERTY_WORLD_SIZE:
@@ -73,9 +88,23 @@ static void set_trainable(const property_access *a, gw_value module) {
 gw_value gw_do_set(gw_effect_frame *frame, const gw_effect *effect) {
     gw_machine *machine = frame->machine;
     gw_value subject = gw_role_value(frame, effect, GW_ROLE_OF);
+    gw_value value = gw_role_value(frame, effect, GW_ROLE_VALUE);
+    if (effect->property == GW_PROPERTY_SEED) {
+        gw_set_flag(&machine->sim.space, &machine->seed_differs_by_rank,
+                    gw_differs_by_rank(&machine->sim.space, value));
+        return value;
+    }
+    if (effect->property == GW_PROPERTY_GRADIENT) {
+        gw_keep_alive(machine, value);
+        gw_sim_set_gradient(&machine->sim, subject, value);
+        return subject;
+    }
     property_access access = {machine, effect->property, gw_role_truth(frame, effect, GW_ROLE_VALUE)};
     switch (effect->property) {
     case GW_PROPERTY_GRAD_ENABLED:
+        if (access.on != GW_NEVER) {
+            gw_end_unseen_switch(machine);
+        }
         subject = gw_flag_value(&machine->sim.space, machine->sim.grad_enabled);
         gw_set_flag(&machine->sim.space, &machine->sim.grad_enabled, access.on);
         break;

@@ -1,6 +1,7 @@
 /* The effects on tensors and their graph. */
 #include "analyzer/c/control/call.h"
 #include "analyzer/c/effects/effect.h"
+#include "analyzer/c/effects/scopes.h"
 
 static gw_guard any_requires_grad(gw_effect_frame *frame, gw_operands tensors) {
     gw_guard any = tensors.count ? GW_NEVER : GW_ALWAYS;
@@ -40,11 +41,35 @@ static void add_inputs(gw_machine *machine, gw_sim_node *node, gw_values inputs,
     }
 }
 
+/* Where a seed, a number or memory that the call takes comes from the rank. Only an op without inputs reads memory. */
+static gw_guard own_shard(gw_effect_frame *frame, const gw_effect *effect) {
+    gw_machine *machine = frame->machine;
+    gw_space *space = &machine->sim.space;
+    if (gw_role_truth(frame, effect, GW_ROLE_RANDOM) != GW_NEVER) {
+        return machine->seed_differs_by_rank;
+    }
+    bool reads_memory = effect->kind == GW_EFFECT_COMPUTE && !effect->roles[GW_ROLE_INPUTS].count &&
+                        !effect->roles[GW_ROLE_READS].count;
+    return frame->call ? gw_arguments_hold_shard(space, frame->call->arguments, frame->call->count, reads_memory)
+                       : GW_NEVER;
+}
+
+static void replace_target(gw_effect_frame *frame, const gw_effect *effect, gw_value target, gw_guard is_shard) {
+    gw_sim *sim = &frame->machine->sim;
+    gw_operands inputs = effect->roles[GW_ROLE_INPUTS];
+    gw_sim_replaced(sim, target, inputs.count > 1 ? gw_operand_value(frame, &inputs.items[1]) : gw_int(0));
+    if (is_shard != GW_NEVER) {
+        gw_sim_set_by_rank(sim, target, is_shard);
+    }
+}
+
 gw_value gw_do_compute(gw_effect_frame *frame, const gw_effect *effect) {
     gw_machine *machine = frame->machine;
     gw_sim_node *node = gw_sim_node_new(&machine->sim, frame->what);
     add_inputs(machine, node, gw_operands_values(frame, effect->roles[GW_ROLE_INPUTS]), GW_ALWAYS);
     add_inputs(machine, node, gw_operands_values(frame, effect->roles[GW_ROLE_READS]), GW_NEVER);
+    gw_guard is_shard = own_shard(frame, effect);
+    node->origin.by_rank = gw_or(&machine->sim.space.guards, node->origin.by_rank, is_shard);
     node->additive = gw_role_truth(frame, effect, GW_ROLE_ADDITIVE) != GW_NEVER;
     node->holds = gw_and(&machine->sim.space.guards, node->records, gw_role_truth(frame, effect, GW_ROLE_KEEPS));
     add_saves(frame, effect, node, NULL);
@@ -54,6 +79,12 @@ gw_value gw_do_compute(gw_effect_frame *frame, const gw_effect *effect) {
     } else {
         result = gw_sim_output(&machine->sim, node);
     }
+    if (gw_role_truth(frame, effect, GW_ROLE_REPLACES) != GW_NEVER) {
+        replace_target(frame, effect, result, is_shard);
+    }
+    if (effect->roles[GW_ROLE_MAY_BE].count) {
+        gw_tie_lifetime(machine, result, gw_role_value(frame, effect, GW_ROLE_MAY_BE), true);
+    }
     add_saves(frame, effect, node, &result);
     return result;
 }
@@ -62,7 +93,16 @@ gw_value gw_do_view(gw_effect_frame *frame, const gw_effect *effect) {
     gw_view_kind kind = {.detach = gw_role_truth(frame, effect, GW_ROLE_DETACH) != GW_NEVER,
                          .strided = gw_role_truth(frame, effect, GW_ROLE_STRIDED) != GW_NEVER,
                          .may_copy = gw_role_truth(frame, effect, GW_ROLE_MAY_COPY) != GW_NEVER};
-    return gw_sim_view(&frame->machine->sim, gw_role_value(frame, effect, GW_ROLE_OF), kind);
+    kind.is_shard = own_shard(frame, effect);
+    kind.extent = gw_role_truth(frame, effect, GW_ROLE_PART) == frame->machine->sim.space.path ? GW_VIEW_PART
+                  : gw_role_truth(frame, effect, GW_ROLE_MAY_BE_PART) != GW_NEVER              ? GW_VIEW_MAY_BE_PART
+                                                                                               : GW_VIEW_WHOLE;
+    gw_value source = gw_role_value(frame, effect, GW_ROLE_OF);
+    gw_value view = gw_sim_view(&frame->machine->sim, source, kind);
+    if (!kind.detach) {
+        gw_tie_lifetime(frame->machine, view, source, effect->roles[GW_ROLE_MAY_BE].count > 0);
+    }
+    return view;
 }
 
 gw_value gw_do_write(gw_effect_frame *frame, const gw_effect *effect) {
@@ -89,6 +129,7 @@ gw_value gw_do_backward(gw_effect_frame *frame, const gw_effect *effect) {
                                    .retain = gw_role_truth(frame, effect, GW_ROLE_RETAIN),
                                    .create = gw_role_truth(frame, effect, GW_ROLE_CREATE)};
     request.retain = gw_or(&machine->sim.space.guards, request.retain, request.create);
+    machine->last_switch.call = NULL;
     return gw_trial_backward(machine->trial, &machine->sim, &request);
 }
 

@@ -16,7 +16,7 @@ typedef struct {
     gw_access access;
     int64_t size, length;
     const gw_term *content;
-    bool only_numbers;
+    bool only_numbers, is_shard;
 } request;
 
 static bool is_sane(int64_t offset) {
@@ -71,7 +71,9 @@ static gw_value index_by(void *context, gw_value index) {
     }
     if (r->address.kind != GW_VALUE_ADDRESS || index.kind != GW_VALUE_UNKNOWN) {
         bool inside = r->address.kind == GW_VALUE_INSIDE;
-        return inside ? r->address : gw_opaque_result(r->space, GW_TERM_OPERATION + GW_OP_ADD, r->address, index);
+        gw_value moved = r->address;
+        moved.is_shard |= r->is_shard;
+        return inside ? moved : gw_opaque_result(r->space, GW_TERM_OPERATION + GW_OP_ADD, r->address, index);
     }
     int64_t length = r->length;
     if (length == 0 && r->size > 0 && is_sane(r->address.number)) {
@@ -79,6 +81,7 @@ static gw_value index_by(void *context, gw_value index) {
     }
     if (length <= 0 || length > MAX_SPELLED_LENGTH || r->size < 0 || r->size > INT32_MAX) {
         gw_value inside = gw_reference(GW_VALUE_INSIDE, r->address.object);
+        inside.is_shard = r->is_shard;
         gw_extent extent = gw_extent_of(r->address);
         return extent.end == GW_WHOLE_OBJECT ? inside : within(inside, extent);
     }
@@ -98,6 +101,7 @@ static gw_value index_into(void *context, gw_value address) {
 
 gw_value gw_index(gw_space *space, gw_value address, gw_value index, int64_t stride, int64_t length) {
     request r = {space, .value = gw_merge_unknowns(space, index, 1), .size = stride, .length = length};
+    r.is_shard = index.kind == GW_VALUE_CHOICE && gw_differs_by_rank(space, index) != GW_NEVER;
     return gw_for_each(space, address, index_into, &r);
 }
 
@@ -114,6 +118,21 @@ static gw_object *exact_object(gw_space *space, gw_value address) {
     return address.kind != GW_VALUE_INSIDE && is_sane(address.number) ? gw_object_at(space, address) : NULL;
 }
 
+bool gw_points_to_shard(gw_space *space, gw_value address) {
+    if (address.kind == GW_VALUE_INSIDE) {
+        return address.is_shard || address.object->holds_shard;
+    }
+    const gw_object *object =
+        address.kind == GW_VALUE_UNKNOWN ? address.term->stand_ins[GW_STAND_IN_OBJECT] : gw_object_at(space, address);
+    if (!object || address.kind == GW_VALUE_UNKNOWN) {
+        return object && object->holds_shard;
+    }
+    uint32_t at = gw_first_cell_from(object, address.number);
+    bool is_cell = at < object->cell_count && object->cells[at].offset == address.number;
+    gw_access access = is_cell ? object->cells[at].access : (gw_access){.type = GW_TYPE_U8};
+    return gw_differs_by_rank(space, gw_object_read(space, address.object, address.number, access)) != GW_NEVER;
+}
+
 static gw_value load_one(void *context, gw_value address) {
     const request *r = context;
     if (address.kind == GW_VALUE_TEXT && gw_access_size(r->access) == 1 && address.number >= 0 &&
@@ -123,7 +142,8 @@ static gw_value load_one(void *context, gw_value address) {
     }
     gw_object *object = exact_object(r->space, address);
     if (!object) {
-        return gw_unknown(r->space);
+        bool differs = gw_is_data_type(r->access.type) && gw_points_to_shard(r->space, address);
+        return differs ? gw_unknown_by_rank(r->space) : gw_unknown(r->space);
     }
     gw_value value = gw_simplify(r->space, gw_object_read(r->space, object, address.number, r->access));
     bool is_blank = value.kind == GW_VALUE_UNKNOWN || (value.kind == GW_VALUE_INT && object->cell_count == 0);
@@ -146,9 +166,11 @@ static gw_value fill_one(void *context, gw_value address) {
         gw_fill fill = {
             .begin = address.number, .end = address.number + size_at(address, r->size), .content = r->content};
         gw_object_fill(r->space, object, fill, r->only_numbers);
+        object->holds_shard = r->content && r->content->holds_data;
     } else if (address.kind == GW_VALUE_INSIDE) {
         gw_extent extent = gw_extent_of(address);
         gw_object_forget_numbers(r->space, address.object, extent.begin, extent.end);
+        address.object->holds_shard |= r->content && r->content->holds_data;
     }
     return address;
 }
@@ -173,7 +195,11 @@ static gw_value forget_numbers_at(void *context, gw_value address) {
 }
 
 void gw_forget_numbers(gw_space *space, gw_value address, int64_t size) {
-    request r = {space, .size = CLAMP(size, 0, GW_WHOLE_OBJECT), .content = gw_term_fresh(space), .only_numbers = true};
+    gw_fill_numbers(space, address, size, gw_term_fresh(space));
+}
+
+void gw_fill_numbers(gw_space *space, gw_value address, int64_t size, const gw_term *content) {
+    request r = {space, .size = CLAMP(size, 0, GW_WHOLE_OBJECT), .content = content, .only_numbers = true};
     gw_for_each(space, address, forget_numbers_at, &r);
 }
 

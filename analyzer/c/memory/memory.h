@@ -33,6 +33,7 @@ struct gw_object {
     gw_guard alive;         /* no other path ever sees it, so a write on all of these needs no choice */
     uint32_t serial, mark;
     bool constant;
+    bool holds_shard; /* it was last filled from a file that differs by rank, or stands for such a file */
     bool is_variable; /* a local or a global */
     gw_object *next_free;
 };
@@ -74,6 +75,16 @@ void gw_copy(gw_space *space, gw_value target, gw_value source, int64_t size);
 void gw_zero(gw_space *space, gw_value address, int64_t size);
 void gw_forget(gw_space *space, gw_value address, int64_t size);
 void gw_forget_numbers(gw_space *space, gw_value address, int64_t size);
+/* The same, with `content` as what the memory then holds. */
+void gw_fill_numbers(gw_space *space, gw_value address, int64_t size, const gw_term *content);
+
+/* Whether the first number at an address, which is not a choice, differs by rank. */
+bool gw_points_to_shard(gw_space *space, gw_value address);
+/* Samples are reals or bytes. Other integers in a rank's own file, such as its length or the step of a checkpoint, are
+ * as a rule the same on all ranks. */
+static inline bool gw_is_data_type(gw_number_type type) {
+    return type == GW_TYPE_F32 || type == GW_TYPE_F64 || type == GW_TYPE_U8;
+}
 
 /* The string at an address, if it is the same on all current paths; else NULL. It lasts as long as the space. */
 const char *gw_read_text(gw_space *space, gw_value address);

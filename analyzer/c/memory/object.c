@@ -56,7 +56,10 @@ static gw_value fill_value(gw_space *space, const gw_term *content, int64_t offs
     if (!content) {
         return gw_int(0);
     }
-    gw_term *term = gw_term_get(space, (gw_term_key){GW_TERM_CONTENT, {content}, {offset, access.bit}});
+    bool by_rank = content->by_rank || (content->holds_data && gw_is_data_type(access.type));
+    gw_term *term =
+        gw_term_get(space, (gw_term_key){GW_TERM_CONTENT, {content}, {offset, access.bit + (by_rank ? UINT8_MAX : 0)}});
+    term->by_rank = by_rank;
     term->source = content->source;
     return gw_reference(GW_VALUE_UNKNOWN, term);
 }

@@ -38,8 +38,8 @@ void a_loss_from_unseen_code(void) {
     gw_ddp_set_grad_sync(model, false);
     gw_backward(LOSS(model), 0);
     gw_ddp_set_grad_sync(model, true);
-    gw_backward(contrastive_loss(gw_forward(model, batch()), batch()), 0);
-    gw_optim_step(optimizer); // expect: note
+    gw_backward(contrastive_loss(gw_forward(model, batch()), batch()), 0); // expect: note
+    gw_optim_step(optimizer);
     gw_tensor *first = gw_forward(model, batch());
     gw_backward(contrastive_loss(first, gw_forward(model, batch())), 0); // expect: note
 }
@@ -47,7 +47,7 @@ void a_loss_from_unseen_code(void) {
 void unseen_data_and_logging_hide_nothing(void) {
     gw_module *model = parallel();
     gw_tensor *first = gw_forward(model, next_batch());
-    log_tensor(first);
+    log_tensor(first);                                                      // expect: note
     gw_backward(gw_sum(gw_add(first, gw_forward(model, next_batch()))), 0); // expect: GW001
 }
 
