@@ -56,11 +56,12 @@ typedef struct {
     const char *reported_at;
     const char *page; /* Markdown */
 
-    bool is_overwrite;            /* a saved tensor was written: it has versions, a cause and a harm */
-    bool is_silent;               /* PyTorch raises nothing for it */
-    bool is_warning;              /* a job goes on after it, and `check` calls it a warning */
-    bool is_predicted;            /* `check` looks for it */
-    bool is_pytorch_only;         /* the C runtime cannot break it */
+    bool is_overwrite;    /* a saved tensor was written: it has versions, a cause and a harm */
+    bool is_silent;       /* PyTorch raises nothing for it */
+    bool is_warning;      /* a job goes on after it, and `check` calls it a warning */
+    bool is_predicted;    /* `check` looks for it */
+    bool is_pytorch_only; /* the C runtime cannot break it */
+    bool is_c_only;
     bool differs_by_rank;         /* ranks may report one conflict from different lines */
     bool hides_behind_later_save; /* one more forward takes the place of the pair that was predicted */
 

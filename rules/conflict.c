@@ -87,12 +87,24 @@ static char *folder_for(const gw_explanation *explanation) {
     return strndup(file, (size_t)(strrchr(file, '/') - file));
 }
 
+static void print_doubt(FILE *out, const gw_explanation *explanation) {
+    for (int role = 0; role < GW_SITE_ROLES; role++) {
+        if (explanation->places[role].is_doubtful) {
+            fputs("  note: the source was edited after this program was built or started, so these may not be the "
+                  "lines that ran.\n",
+                  out);
+            return;
+        }
+    }
+}
+
 static void print_explanation(FILE *out, const gw_conflict *conflicts, size_t count,
                               const gw_conflict_context *context) {
     gw_explanation explanation = explanation_of(conflicts, context);
     size_t others = fold_alike(&explanation, conflicts, count);
     char *folder = folder_for(&explanation);
     gw_explanation_print_story(out, &explanation, folder);
+    print_doubt(out, &explanation);
     free(folder);
 
     fprintf(out, "  step %" PRId64 ", rank %d", context->step - conflicts->steps_ago, context->rank);
@@ -112,11 +124,7 @@ static void print_explanation(FILE *out, const gw_conflict *conflicts, size_t co
     gw_explanation_free(&explanation);
 }
 
-static void print_pointer(FILE *out, gw_rule rule, const char *db) {
-    if (!db) {
-        fprintf(out, "  More: gradwatch rules %s", gw_rule_code(rule));
-        return;
-    }
+void gw_print_pointer_to_explain(FILE *out, const char *db) {
     char *folder = realpath(".", NULL);
     const char *path = gw_path_under(db, folder);
     fputs("  More: gradwatch explain", out);
@@ -144,6 +152,10 @@ char *gw_conflict_message(const gw_conflict *conflicts, size_t count, const gw_c
             print_explanation(out, conflicts + i, count - i, context);
         }
     }
-    print_pointer(out, conflicts->rule, context->db);
+    if (context->db) {
+        gw_print_pointer_to_explain(out, context->db);
+    } else {
+        fprintf(out, "  More: gradwatch rules %s", gw_rule_code(conflicts->rule));
+    }
     return gw_text_finish(out, &text);
 }

@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include "rules/catalogue.h"
 #include "rules/site.h"
@@ -50,5 +51,8 @@ typedef struct {
  * opens with PyTorch's own sentence; in PyTorch, which has printed that already, it opens with the rule.
  * Needs no recorder. The caller frees the text, which is NULL only for lack of memory. */
 char *gw_conflict_message(const gw_conflict *conflicts, size_t count, const gw_conflict_context *context);
+
+/* Its last line: "  More: gradwatch explain", with --db where that is needed. */
+void gw_print_pointer_to_explain(FILE *out, const char *db);
 
 #endif

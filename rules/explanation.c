@@ -190,7 +190,7 @@ const char *gw_explanation_consequence(const gw_explanation *explanation) {
         return "DDP waits for every gradient, so each rank keeps its own, and the wrapper's next forward fails.";
     }
     if (known->all_facts & GW_FACT_REPLICAS_EQUAL) {
-        return "The replicas were still equal when they were last compared, so something else keeps them in step.";
+        return "The replicas were still equal when last compared, as they are while every rank gets the same data.";
     }
     if (!rule->is_overwrite) {
         return explanation->harm == GW_HARM_HARMLESS ? "no gradient changed." : rule->consequence;

@@ -95,12 +95,18 @@ static bool is_training(const gw_remedy_case *known) {
     return (known->any_facts & GW_FACT_IN_TRAINING) && !(known->any_facts & GW_FACT_IN_EVALUATION);
 }
 
+static bool is_one_backward(const gw_remedy_case *known) {
+    return !(known->all_facts & GW_FACT_GRAPH_RETAINED);
+}
+
 static bool may_be_checkpointed(const gw_remedy_case *known) {
-    return (known->any_facts & GW_FACT_IN_CHECKPOINT) || !(known->all_facts & GW_FACT_BYPASSED_WRAPPER);
+    return (known->any_facts & GW_FACT_IN_CHECKPOINT) ||
+           (is_one_backward(known) && !(known->all_facts & GW_FACT_BYPASSED_WRAPPER));
 }
 
 static bool may_be_used_outside(const gw_remedy_case *known) {
-    return (known->any_facts & GW_FACT_BYPASSED_WRAPPER) || !(known->all_facts & GW_FACT_IN_CHECKPOINT);
+    return (known->any_facts & GW_FACT_BYPASSED_WRAPPER) ||
+           (is_one_backward(known) && !(known->all_facts & GW_FACT_IN_CHECKPOINT));
 }
 
 static bool can_be_protected(const gw_remedy_case *known) {

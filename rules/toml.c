@@ -162,7 +162,8 @@ static json_t *read_word(parser *in) {
         return fail(in, "a value is missing; strings need quotes");
     }
     in->at += strspn(in->at, BARE "+.:");
-    if (in->at[0] == ' ' && isdigit((unsigned char)in->at[1])) { /* between a date and its time */
+    if (in->at - word == (int)strlen("1979-05-27") && in->at[0] == ' ' &&
+        isdigit((unsigned char)in->at[1])) { /* between a date and its time */
         in->at += 1 + strspn(in->at + 1, BARE "+.:");
     }
     return number_of(word, (size_t)(in->at - word));

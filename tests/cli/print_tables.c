@@ -4,6 +4,9 @@
 #include "rules/remedy.h"
 
 static const char *where_found(const gw_rule_record *rule) {
+    if (rule->is_c_only) {
+        return "`check` and `run`, in C";
+    }
     if (rule->is_pytorch_only) {
         return rule->is_predicted ? "`check` and `run`, in PyTorch" : "`run`, in PyTorch";
     }
@@ -28,7 +31,7 @@ static void print_causes(void) {
 }
 
 static void print_remedies(void) {
-    puts("| Id | Rules | In PyTorch | Keeps the gradients | Offered when |\n| --- | --- | --- | --- | --- |");
+    puts("| Id | Rules | What to do | Keeps the gradients | Offered when |\n| --- | --- | --- | --- | --- |");
     for (gw_remedy id = GW_REMEDY_NONE + 1; id < GW_REMEDY_END; id++) {
         const gw_remedy_record *remedy = gw_remedy_of(id);
         printf("| `%s` |", remedy->id);

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-CODES = [f"GW{number:03}" for number in range(1, 11)]
+CODES = [f"GW{number:03}" for number in range(1, 12)]
 PREDICTED_IN_C = CODES[:7]
 PRELUDE = """
 #include <gradwatch.h>

@@ -54,7 +54,8 @@ static void pytorch_gets_fixes_in_its_own_terms_for_its_version(void **state) {
     assert_non_null(strstr(gw_remedy_action(GW_REMEDY_BROADCAST_OFF, recent), "forward_sync_buffers=False"));
     for (gw_remedy remedy = GW_REMEDY_NONE + 1; remedy < GW_REMEDY_END; remedy++) {
         assert_int_equal(gw_remedy_find(gw_remedy_id(remedy)), remedy);
-        assert_null(strcasestr(gw_remedy_action(remedy, recent), "gw_"));
+        bool is_for_c = gw_remedy_of(remedy)->rules == GW_RULE_BIT(GW_RULE_USE_AFTER_SCOPE);
+        assert_true(is_for_c || !strcasestr(gw_remedy_action(remedy, recent), "gw_"));
     }
     assert_true(gw_remedy_fits(GW_REMEDY_PROTECT, &(gw_remedy_case){.rule = GW_RULE_INPLACE_WRITE, .framework = old}));
 }
