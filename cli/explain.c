@@ -7,10 +7,12 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/gate.h"
 #include "cli/process.h"
 #include "db/answers/explained_run.h"
-#include "db/merge.h"
+#include "db/open.h"
 #include "db/runs.h"
+#include "support/replace_file.h"
 #include "support/text.h"
 
 #define SHARED_USAGE                                                                                                   \
@@ -18,8 +20,9 @@
     "  --run RUN            another run than the latest, by its id or the start of it\n"
 
 static const char explain_usage[] = "usage: gradwatch explain [OPTION...]\n\n"
-                                    "Explains the conflicts of a run, and offers fixes. If no check of the run's C "
-                                    "sources is stored, it makes one.\n\n" SHARED_USAGE "  --format text|json\n";
+                                    "Explains the conflicts of a run, and offers fixes. If no check of the run's "
+                                    "sources is stored, it makes one.\n\n" SHARED_USAGE "  --format text|json\n"
+                                    "  --fail-on wrong|any  " GW_GATE_USAGE;
 static const char report_usage[] =
     "usage: gradwatch report [OPTION...] -o FILE.html\n\n"
     "Writes the explanation of a run as one HTML file that works offline.\n\n" SHARED_USAGE "  -o, --output FILE\n";
@@ -29,11 +32,12 @@ enum { TEXT, JSON };
 typedef struct {
     const char *db, *run, *output;
     int format;
+    gw_gate gate;
 } request;
 
 /* A check that fails leaves the conflicts `runtime_only`, and the explanation says that none is stored. */
 static void check_unchecked_sources(gw_db *db, const char *run) {
-    char **sources = gw_unchecked_sources(db, run);
+    char **sources = db->is_copy ? NULL : gw_unchecked_sources(db, run);
     if (!sources) {
         return;
     }
@@ -61,7 +65,6 @@ static bool is_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-/* The page is made in memory first, so that a failure leaves an earlier report as it was. */
 static void write_report(const gw_explained_run *explained, gw_db *db, const char *path) {
     char *page = NULL;
     size_t size;
@@ -73,12 +76,8 @@ static void write_report(const gw_explained_run *explained, gw_db *db, const cha
         gw_db_out_of_memory(db);
     } else if (is_same_file(path, db->path)) {
         gw_db_refuse(db, SQLITE_CANTOPEN, "the report would overwrite the database %s", path);
-    } else if (!db->failure) {
-        FILE *file = fopen(path, "we");
-        bool written = file && fwrite(page, 1, size, file) == size;
-        if (!file || fclose(file) != 0 || !written) {
-            gw_db_refuse(db, SQLITE_IOERR, "cannot write %s: %s", path, strerror(errno));
-        }
+    } else if (!db->failure && !gw_replace_file(path, page, size)) {
+        gw_db_refuse(db, SQLITE_IOERR, "cannot write %s: %s", path, strerror(errno));
     }
     free(page);
 }
@@ -98,8 +97,14 @@ static int explain(const request *asked) {
     } else if (!db.failure && !gw_explained_run_print_json(stdout, &explained) && !ferror(stdout)) {
         gw_db_out_of_memory(&db);
     }
+    int status = gw_cli_close_db(&db);
+    fflush(stdout);
+    if (status == GW_EXIT_OK) {
+        bool lacks_records = !explained.job.run || explained.job.status == GW_RUN_INCOMPLETE;
+        status = gw_gate_status(asked->gate, gw_outcome_of(&explained), lacks_records);
+    }
     gw_explained_run_free(&explained);
-    return gw_cli_close_db(&db);
+    return status;
 }
 
 static int parse_and_explain(int argc, char **argv, bool is_report) {
@@ -108,6 +113,7 @@ static int parse_and_explain(int argc, char **argv, bool is_report) {
         {"run", required_argument, NULL, 'r'},
         {is_report ? "output" : "format", required_argument, NULL, is_report ? 'o' : 'f'},
         {"help", no_argument, NULL, 'h'},
+        {is_report ? NULL : "fail-on", required_argument, NULL, 'g'},
         {0},
     };
     request asked = {.db = gw_cli_default_db(), .format = TEXT};
@@ -125,6 +131,11 @@ static int parse_and_explain(int argc, char **argv, bool is_report) {
         case 'f':
             asked.format = gw_cli_choice("--format", optarg, (const char *[]){"text", "json", NULL});
             if (asked.format < 0) {
+                return GW_EXIT_TROUBLE;
+            }
+            break;
+        case 'g':
+            if (!gw_gate_parse(optarg, &asked.gate)) {
                 return GW_EXIT_TROUBLE;
             }
             break;

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/witness.h"
 #include "support/array.h"
+#include "support/descriptors.h"
 
 #ifndef GRADWATCH_HAS_ANALYZER
 int gw_cli_check(int argc, char **argv) {
@@ -20,7 +22,7 @@ static const struct {
     int (*run)(int argc, char **argv);
     const char *summary;
 } commands[] = {
-    {"check", gw_cli_check, "find the failures in C sources, without running them"},
+    {"check", gw_cli_check, "predict conflicts in PyTorch and C sources, without running them"},
     {"run", gw_cli_run, "run a C or PyTorch training job, and record its writes"},
     {"explain", gw_cli_explain, "explain the conflicts of the latest run, and offer fixes"},
     {"query", gw_cli_query, "ask the trace a named question, or SQL"},
@@ -58,15 +60,25 @@ static int dispatch(int argc, char **argv) {
     return gw_cli_error("unknown command '%s'; see `gradwatch --help`", name);
 }
 
+/* A stream remembers that a write failed, but not why. So one more is tried, with a byte that does no harm. */
+static bool flush_output(void) {
+    if (ferror(stdout)) {
+        fputc('\n', stdout);
+    }
+    errno = EIO;
+    return fflush(stdout) == 0 && !ferror(stdout);
+}
+
 int main(int argc, char **argv) {
+    if (argc > 0 && strcmp(argv[0], GW_WITNESS_NAME) == 0) {
+        return gw_witness_main();
+    }
+    gw_fill_standard_descriptors();
     if (argc < 2) {
         print_usage(stderr);
         return GW_EXIT_TROUBLE;
     }
     opterr = 0;
     int status = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        return gw_cli_error("cannot write the output: %s", strerror(errno));
-    }
-    return status;
+    return flush_output() ? status : gw_cli_error("cannot write the output: %s", strerror(errno));
 }

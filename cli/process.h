@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Runs a command to its end, and passes on the signals that are sent to us meanwhile. Returns its status as a shell
+/* Runs a command to its end, and passes on the signals that are sent to us alone. Returns its status as a shell
  * would: 128 plus the signal that killed it, or, after an error message, 126 or 127 if it did not start. */
 int gw_process_run(char *const *command, bool silently);
 

@@ -3,7 +3,7 @@
 
 #include "cli/cli.h"
 #include "db/answers/query.h"
-#include "db/merge.h"
+#include "db/open.h"
 #include "db/runs.h"
 
 static void print_usage(void) {
@@ -45,7 +45,8 @@ static int ask(const char *path, const char *wanted_run, gw_query query) {
     gw_db db;
     char run[GW_RUN_ID_SIZE];
     query.run = run;
-    if (gw_db_open(&db, path) && gw_runs_choose(&db, wanted_run, run)) {
+    /* Without real locks, a pager would keep out even readers, and `| head` would leave the lock behind. */
+    if (gw_db_open(&db, path) && (!db.lacks_locks || gw_db_use_copy(&db)) && gw_runs_choose(&db, wanted_run, run)) {
         gw_query_print(stdout, &db, &query);
     }
     return gw_cli_close_db(&db);

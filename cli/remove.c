@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "cli/cli.h"
-#include "db/merge.h"
+#include "db/open.h"
 #include "db/runs.h"
 
 static const char usage[] = "usage: gradwatch remove [--db FILE] RUN...\n"
@@ -37,7 +37,7 @@ int gw_cli_remove(int argc, char **argv) {
         return gw_cli_error("`gradwatch remove` needs either run ids or --keep N");
     }
     gw_db db;
-    if (gw_db_open(&db, path)) {
+    if (gw_db_open_to_write(&db, path)) {
         int removed = keep >= 0 ? gw_runs_keep_latest(&db, keep) : gw_runs_remove(&db, argv + optind, argc - optind);
         if (!db.failure) {
             printf("Removed %d run%s.\n", removed, removed == 1 ? "" : "s");

@@ -51,8 +51,8 @@ static int print_rule(const char *name, int language) {
     if (rule == GW_RULE_NONE) {
         return gw_cli_error("there is no rule '%s'; `gradwatch rules` lists them", name);
     }
-    if (gw_rule_of(rule)->is_pytorch_only) {
-        language = PYTHON;
+    if (gw_rule_of(rule)->is_pytorch_only || gw_rule_of(rule)->is_c_only) {
+        language = gw_rule_of(rule)->is_c_only ? C : PYTHON;
     }
     print_page(gw_rule_page(rule), language);
     print_remedies(rule, language);

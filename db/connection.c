@@ -4,9 +4,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "db/locks.h"
 #include "db/settings.h"
 #include "support/array.h"
+
+/* Longer than any transaction goes without writing. */
+enum { STALE_LOCK_SECONDS = 120 };
 
 bool gw_db_refuse(gw_db *db, int failure, const char *format, ...) {
     if (!db->failure) {
@@ -33,6 +38,9 @@ bool gw_db_sqlite_failed(gw_db *db) {
     const char *message = sqlite3_errmsg(db->sqlite);
     switch (code) {
     case SQLITE_BUSY:
+        if (db->lacks_locks) {
+            return gw_db_refuse(db, code, "the database %s is locked by another process; if there is none, remove %s.lock", db->path, db->path);
+        }
         return gw_db_refuse(db, code, "the database %s is locked by another process", db->path);
     case SQLITE_NOTADB:
         return gw_db_refuse(db, code, "%s is not a gradwatch database, or is damaged: %s", db->path, message);
@@ -47,20 +55,62 @@ bool gw_db_sqlite_failed(gw_db *db) {
     }
 }
 
+static bool open_sqlite(gw_db *db, const char *path, bool create, const char *file_system) {
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(path, &db->sqlite, flags, file_system) != SQLITE_OK) {
+        return gw_db_sqlite_failed(db);
+    }
+    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+    return true;
+}
+
 bool gw_db_connect(gw_db *db, const char *path, bool create, int lock_wait_ms) {
     *db = (gw_db){0};
     /* An absolute path also keeps SQLite from reading ":memory:" or "file:" into a name. */
-    if (path && !gw_db_absolute_path(path, db->path, &db->error)) {
+    if (!gw_db_absolute_path(path, db->path, &db->error)) {
         db->failure = SQLITE_CANTOPEN;
         return false;
     }
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-    if (sqlite3_open_v2(db->path, &db->sqlite, flags, NULL) != SQLITE_OK) {
-        return gw_db_sqlite_failed(db);
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode)) {
+        snprintf(db->link_path, sizeof db->link_path, "%s", path);
     }
-    sqlite3_busy_timeout(db->sqlite, lock_wait_ms);
-    sqlite3_db_config(db->sqlite, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
-    return true;
+    if (stat(db->path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        return gw_db_refuse(db, SQLITE_NOTADB, "cannot open the database %s: %s", db->path,
+                            S_ISDIR(status.st_mode) ? "Is a directory" : "Not a regular file");
+    }
+    if (open_sqlite(db, db->path, create, NULL) && gw_lacks_locks(db->path)) {
+        db->lacks_locks = true;
+        gw_db_close(db);
+        gw_break_stale_lock(db->path, STALE_LOCK_SECONDS);
+        open_sqlite(db, db->path, create, "unix-dotfile");
+    }
+    return gw_db_wait_for_locks(db, lock_wait_ms);
+}
+
+bool gw_db_wait_for_locks(gw_db *db, int lock_wait_ms) {
+    return !db->failure && sqlite3_busy_timeout(db->sqlite, lock_wait_ms) == SQLITE_OK;
+}
+
+bool gw_db_use_copy(gw_db *db) {
+    if (db->failure) {
+        return false;
+    }
+    gw_db original = *db;
+    db->prepared = NULL;
+    db->prepared_count = db->prepared_capacity = 0;
+    db->is_copy = true;
+    if (open_sqlite(db, "", true, NULL) && original.sqlite) {
+        sqlite3_backup *backup = sqlite3_backup_init(db->sqlite, "main", original.sqlite, "main");
+        if (backup) {
+            sqlite3_backup_step(backup, -1);
+        }
+        if (!backup || sqlite3_backup_finish(backup) != SQLITE_OK || sqlite3_errcode(db->sqlite) != SQLITE_OK) {
+            gw_db_sqlite_failed(db);
+        }
+    }
+    gw_db_close(&original);
+    return !db->failure;
 }
 
 void gw_db_close(gw_db *db) {

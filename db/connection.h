@@ -6,6 +6,7 @@
 #include <sqlite3.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "db/error.h"
 
@@ -16,17 +17,24 @@ typedef struct {
 
 typedef struct {
     sqlite3 *sqlite;
-    char path[PATH_MAX];
-    int failure; /* SQLite's primary result code, or SQLITE_OK */
+    char path[PATH_MAX];      /* absolute, and with a link followed */
+    char link_path[PATH_MAX]; /* the name that was given, if it is a link; or "" */
+    bool lacks_locks;         /* see db/locks.h */
+    bool is_copy;             /* see gw_db_use_copy */
+    int failure;              /* SQLite's primary result code, or SQLITE_OK */
     gw_db_error error;
     gw_prepared *prepared;
     size_t prepared_count, prepared_capacity;
 } gw_db;
 
-/* Opens the file and reads nothing: see db/format.h. A NULL path gives a temporary one. Call gw_db_close whatever the
+/* Opens the file and reads nothing: see db/format.h. Call gw_db_close whatever the
  * result. */
 bool gw_db_connect(gw_db *db, const char *path, bool create, int lock_wait_ms);
 void gw_db_close(gw_db *db);
+bool gw_db_wait_for_locks(gw_db *db, int lock_wait_ms);
+/* Lets go of the file, and goes on with a temporary copy of it under the same path. That is empty if the file is not
+ * open. */
+bool gw_db_use_copy(gw_db *db);
 
 /* Each records a failure, unless there is one already, and returns false. */
 bool gw_db_refuse(gw_db *db, int failure, const char *format, ...) __attribute__((format(printf, 3, 4)));
@@ -51,6 +59,12 @@ bool gw_db_finish(gw_db *db);
 
 static inline const char *gw_column_text(sqlite3_stmt *row, int column) {
     return (const char *)sqlite3_column_text(row, column);
+}
+
+/* NULL for NULL and for lack of memory. The caller frees it. */
+static inline char *gw_column_copy(sqlite3_stmt *row, int column) {
+    const char *text = gw_column_text(row, column);
+    return text ? strdup(text) : NULL;
 }
 
 #endif

@@ -60,8 +60,8 @@ static void move_sites(search *at, const char *file) {
         gw_site site = site_in(file, row);
         gw_place place = gw_site_locate(&site, &at->sources);
         sqlite3_reset(row);
-        gw_db_run(at->db, "UPDATE site SET file = ?, line = ?, text = ? WHERE trace = ? AND id = ?", "titll", file,
-                  place.line, place.text, at->trace, id);
+        gw_db_run(at->db, "UPDATE site SET file = ?, line = ?, text = ?, is_doubtful = 1 WHERE trace = ? AND id = ?",
+                  "titll", file, place.line, place.text, at->trace, id);
         gw_place_free(&place);
     }
 }

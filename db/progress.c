@@ -1,9 +1,11 @@
 #include "db/progress.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
+enum { FEWEST_BYTES = 32 << 20 };
 static const double quiet_seconds = 0.5, terminal_interval = 0.2, log_interval = 5;
 
 static double now(void) {
@@ -18,7 +20,8 @@ static void print(const gw_progress *progress, double fraction, bool ends_line) 
 }
 
 gw_progress gw_progress_start(int64_t total_bytes) {
-    return (gw_progress){.total_bytes = total_bytes > 0 ? total_bytes : 1, .next_report = now() + quiet_seconds};
+    double first_report = total_bytes < FEWEST_BYTES ? INFINITY : now() + quiet_seconds;
+    return (gw_progress){.total_bytes = total_bytes, .next_report = first_report};
 }
 
 void gw_progress_next_file(gw_progress *progress, int64_t bytes) {

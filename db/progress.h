@@ -1,4 +1,4 @@
-/* Progress of a long merge, on stderr. Silent for the first half second, so that short merges print nothing. */
+/* Progress of a long merge, on stderr. One of under 32 MiB prints nothing, however slow, nor does a quick one. */
 #ifndef GRADWATCH_DB_PROGRESS_H
 #define GRADWATCH_DB_PROGRESS_H
 

@@ -4,7 +4,10 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -54,6 +57,23 @@ bool gw_rank_file_path(const char *db, const char *run, const char *token, char 
     return fits_path(snprintf(path, PATH_MAX, "%s.ranks/%s@%s.db", db, run, token));
 }
 
+/* If the job's stderr is closed, the file would take its place, and the next warning would overwrite it. The file stays
+ * if there is no descriptor for it: an empty one tells the merge that a trace is missing. */
+static int create_above_standard_descriptors(const char *path) {
+    int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int cause = errno;
+    if (file >= 0 && file <= STDERR_FILENO) {
+        int low = file;
+        file = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(low);
+        cause = file < 0 ? EMFILE : ftruncate(file, 0);
+    } else if (file < 0 && (cause == EMFILE || cause == ENFILE)) {
+        mknod(path, S_IFREG | 0666, 0);
+    }
+    errno = cause;
+    return file;
+}
+
 int gw_rank_file_create(const char *db, const char *run, const char *token, char path[PATH_MAX]) {
     char folder[PATH_MAX];
     if (!gw_rank_folder_path(db, folder) || !gw_rank_file_path(db, run, token, path)) {
@@ -64,7 +84,7 @@ int gw_rank_file_create(const char *db, const char *run, const char *token, char
         if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
             return -1;
         }
-        int file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        int file = create_above_standard_descriptors(path);
         if (file >= 0) {
             take_lock(file);
         }
@@ -76,7 +96,7 @@ int gw_rank_file_create(const char *db, const char *run, const char *token, char
 }
 
 bool gw_rank_file_is_held(const char *path) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0) {
         return false;
     }
@@ -84,6 +104,12 @@ bool gw_rank_file_is_held(const char *path) {
     bool held = fcntl(file, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
     close(file);
     return held;
+}
+
+bool gw_rank_file_has_process(const char *path) {
+    const char *token = strrchr(path, '@');
+    long pid = token ? strtol(token + 1, NULL, 10) : 0;
+    return pid > 0 && (kill((pid_t)pid, 0) == 0 || errno == EPERM);
 }
 
 void gw_rank_file_remove(const char *path) {

@@ -16,6 +16,8 @@ int gw_rank_file_create(const char *db, const char *run, const char *token, char
 void gw_rank_file_release(int lock);
 /* Do not call this while SQLite has the file open in this process: closing a descriptor drops its locks. */
 bool gw_rank_file_is_held(const char *path);
+/* Whether this host has a process with the id that the token starts with. For where there are no locks. */
+bool gw_rank_file_has_process(const char *path);
 void gw_rank_file_remove(const char *path);
 
 #endif

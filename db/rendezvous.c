@@ -27,8 +27,9 @@ static char *torchrun_rendezvous(const char *address) {
                           variable("TORCHELASTIC_RUN_ID"));
 }
 
-char *gw_rendezvous(void) {
-    if (*variable("MASTER_ADDR") && number("WORLD_SIZE") > 1) {
+char *gw_rendezvous(bool is_rank) {
+    /* A shell may export the address for one job after another, so it means nothing for a launcher. */
+    if (is_rank && *variable("MASTER_ADDR") && number("WORLD_SIZE") > 1) {
         return torchrun_rendezvous(variable("MASTER_ADDR"));
     }
     if (*variable("PMIX_NAMESPACE") && number("OMPI_COMM_WORLD_SIZE") > 1) {

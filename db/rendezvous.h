@@ -5,7 +5,9 @@
 #ifndef GRADWATCH_DB_RENDEZVOUS_H
 #define GRADWATCH_DB_RENDEZVOUS_H
 
+#include <stdbool.h>
+
 /* From the environment. NULL for a process that is alone. The caller frees it. */
-char *gw_rendezvous(void);
+char *gw_rendezvous(bool is_rank);
 
 #endif

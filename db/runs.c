@@ -1,7 +1,6 @@
 #include "db/runs.h"
 
 #include <stdio.h>
-#include <string.h>
 
 #include "db/format.h"
 #include "db/traces.h"
@@ -18,12 +17,18 @@ bool gw_runs_choose(gw_db *db, const char *wanted, char run[GW_RUN_ID_SIZE]) {
         take_run(db, gw_db_query(db, "SELECT run FROM runs ORDER BY started_at DESC, run DESC", ""), run);
         return !db->failure;
     }
+    if (!*wanted) {
+        return gw_db_refuse(db, SQLITE_NOTFOUND, "a run's id is empty; `gradwatch query runs` lists them");
+    }
+    /* A host's own id leads to the one that its job shares. */
+    if (take_run(db, gw_db_query(db, "SELECT run FROM trace WHERE own_run = ?", "t", wanted), run)) {
+        return true;
+    }
     if (!take_run(db, gw_db_query(db, "SELECT run FROM trace WHERE instr(run, ?) = 1 ORDER BY run", "t", wanted),
                   run)) {
         return gw_db_refuse(db, SQLITE_NOTFOUND, "there is no run '%s'; `gradwatch query runs` lists them", wanted);
     }
-    if (strcmp(run, wanted) != 0 &&
-        gw_db_integer(db, "SELECT count(DISTINCT run) FROM trace WHERE instr(run, ?) = 1", "t", wanted) > 1) {
+    if (gw_db_integer(db, "SELECT count(DISTINCT run) FROM trace WHERE instr(run, ?) = 1", "t", wanted) > 1) {
         gw_db_refuse(db, SQLITE_NOTFOUND, "several runs start with '%s'; `gradwatch query runs` lists them", wanted);
     }
     return !db->failure;

@@ -1,5 +1,9 @@
+#include <math.h>
+
 #include "db/answers/json_text.h"
+#include "db/answers/outcome.h"
 #include "db/answers/phrases.h"
+#include "support/array.h"
 
 static json_t *integer_if(bool applies, int64_t value) {
     return applies ? json_integer(value) : json_null();
@@ -48,6 +52,10 @@ static json_t *item_json(const gw_explained_item *item) {
     json_object_set_new(object, "message", gw_json_text(headline));
     json_object_set_new(object, "detail", gw_json_text(explanation->detail));
     json_object_set_new(object, "harm", gw_json_text(gw_harm_name(explanation->harm)));
+    json_object_set_new(object, "gradient_error",
+                        explanation->is_measured && isfinite(explanation->gradient_error)
+                            ? json_real(explanation->gradient_error)
+                            : json_null());
     json_object_set_new(object, "consequence", gw_json_text(gw_explanation_consequence(explanation)));
     json_object_set_new(object, "cause", gw_json_text(gw_cause_name(explanation->known.cause)));
     json_object_set_new(object, "model", gw_json_text(explanation->model));
@@ -68,21 +76,63 @@ static json_t *item_json(const gw_explained_item *item) {
     return object;
 }
 
-static json_t *run_json(const gw_explained_run *explained) {
-    if (!explained->run) {
+static json_t *run_json(const gw_job *job) {
+    if (!job->run) {
         return json_null();
     }
-    const gw_framework *framework = &explained->framework;
+    const gw_framework *framework = &job->framework;
     json_t *object = json_object();
-    json_object_set_new(object, "run", gw_json_text(explained->run));
-    json_object_set_new(object, "command", gw_json_text(explained->command));
-    json_object_set_new(object, "started_at", gw_json_text(explained->started_at));
-    json_object_set_new(object, "world_size", json_integer(explained->world_size));
-    json_object_set_new(object, "device", gw_json_text(explained->device));
-    json_object_set_new(object, "status", gw_json_text(explained->status));
+    json_object_set_new(object, "run", gw_json_text(job->run));
+    json_object_set_new(object, "command", gw_json_text(job->command));
+    json_object_set_new(object, "started_at", gw_json_text(job->started_at));
+    json_object_set_new(object, "world_size", json_integer(job->world_size));
+    json_object_set_new(object, "device", gw_json_text(job->device));
+    json_object_set_new(object, "status", json_string(gw_run_status_name(job->status)));
     json_object_set_new(object, "pytorch",
                         framework->pytorch ? json_sprintf("%d.%d", framework->major, framework->minor) : json_null());
+    json_object_set_new(object, "exit_status", integer_if(job->exit_status >= 0, job->exit_status));
     return object;
+}
+
+static json_t *observed_json(const gw_job *job) {
+    bool is_counted = job->level != NULL;
+    return job->run
+               ? json_pack("{so si so so so}", "level", gw_json_text(job->level), "ranks", job->recorded_ranks, "steps",
+                           integer_if(is_counted, job->steps), "backward_calls", integer_if(is_counted, job->backwards),
+                           "audits", integer_if(is_counted && job->framework.pytorch, job->audits))
+               : json_null();
+}
+
+static json_t *append_statements(json_t *array, const gw_statements *list) {
+    for (size_t i = 0; i < list->count; i++) {
+        const gw_statement *it = &list->items[i];
+        json_array_append_new(array, json_pack("{so so so}", "text", gw_json_text(it->text), "rank",
+                                               integer_if(it->rank >= 0, it->rank), "at", place_json(&it->place)));
+    }
+    return array;
+}
+
+static json_t *notes_json(const gw_job *job) {
+    json_t *notes = json_array();
+    const char *general[] = {gw_run_caveat(job), gw_blind_spot(job)};
+    for (size_t i = 0; i < GW_COUNT_OF(general); i++) {
+        if (general[i]) {
+            json_array_append_new(notes, json_pack("{ss sn sn}", "text", general[i], "rank", "at"));
+        }
+    }
+    return append_statements(append_statements(notes, &job->losses), &job->notes);
+}
+
+static json_t *whereabouts_json(const gw_explained_run *explained) {
+    json_t *ranks = json_array();
+    size_t count = gw_shows_whereabouts(explained) ? explained->job.whereabouts.count : 0;
+    for (size_t i = 0; i < count; i++) {
+        const gw_statement *it = &explained->job.whereabouts.items[i];
+        json_array_append_new(ranks,
+                              json_pack("{si so so so}", "rank", it->rank, "call", gw_json_text(it->text), "number",
+                                        integer_if(it->number, it->number), "at", place_json(&it->place)));
+    }
+    return ranks;
 }
 
 bool gw_explained_run_print_json(FILE *out, const gw_explained_run *explained) {
@@ -93,11 +143,19 @@ bool gw_explained_run_print_json(FILE *out, const gw_explained_run *explained) {
     json_t *changed = json_array();
     for (size_t i = 0; i < explained->changed_count; i++) {
         const gw_changed_source *source = &explained->changed[i];
-        json_array_append_new(changed, json_pack("{so sb sb}", "file", gw_json_text(source->file), "since_run",
-                                                 source->since_run, "since_check", source->since_check));
+        json_array_append_new(changed,
+                              json_pack("{so sb sb}", "file", gw_json_text(source->file), "since_run",
+                                        source->since_run || source->is_doubtful, "since_check", source->since_check));
     }
     json_t *document =
-        json_pack("{so so so}", "run", run_json(explained), "diagnoses", items, "changed_sources", changed);
+        json_pack("{so so so}", "run", run_json(&explained->job), "diagnoses", items, "changed_sources", changed);
+    json_object_set_new(document, "outcome", json_string(gw_outcome_name(gw_outcome_of(explained))));
+    json_object_set_new(document, "summary", json_string(gw_outcome_sentence(explained)));
+    json_object_set_new(document, "observed", observed_json(&explained->job));
+    json_object_set_new(document, "notes", notes_json(&explained->job));
+    json_object_set_new(document, "errors", append_statements(json_array(), &explained->job.errors));
+    json_object_set_new(document, "whereabouts", whereabouts_json(explained));
+    json_object_set_new(document, "ignored", json_integer((json_int_t)explained->ignored_count));
     bool printed = document && json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII) == 0;
     fputc('\n', out);
     json_decref(document);

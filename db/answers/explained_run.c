@@ -5,10 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "rules/ignores.h"
 #include "support/array.h"
 #include "support/source_file.h"
 
-extern const char gw_sql_run_conflicts[], gw_sql_run_sources[], gw_sql_unchecked_sources[];
+extern const char gw_sql_run_conflicts[], gw_sql_run_sources[], gw_sql_unchecked_sources[], gw_sql_replicas_equal[];
 
 /* The columns of run_conflicts.sql. */
 enum {
@@ -34,65 +35,26 @@ enum {
     FIRST_SITE
 };
 
-static char *copy_column(sqlite3_stmt *row, int column) {
-    const char *text = gw_column_text(row, column);
-    return text ? strdup(text) : NULL;
-}
-
-static void load_run(gw_explained_run *explained, gw_db *db, const char *run) {
-    sqlite3_stmt *row = gw_db_query(db,
-                                    "SELECT run, runs.command, runs.started_at, runs.device, status, runs.world_size,"
-                                    "       count(DISTINCT rank), max(pytorch_major), max(pytorch_minor) "
-                                    "FROM runs JOIN trace USING (run) WHERE run = ? GROUP BY run",
-                                    "t", run);
-    while (gw_db_next(db, row)) {
-        explained->run = copy_column(row, 0);
-        explained->command = copy_column(row, 1);
-        explained->started_at = copy_column(row, 2);
-        explained->device = copy_column(row, 3);
-        explained->status = copy_column(row, 4);
-        explained->world_size = sqlite3_column_int(row, 5);
-        explained->recorded_ranks = sqlite3_column_int(row, 6);
-        explained->framework = (gw_framework){sqlite3_column_type(row, 7) != SQLITE_NULL, sqlite3_column_int(row, 7),
-                                              sqlite3_column_int(row, 8)};
-    }
-}
-
-/* Quotes the line as it was when the job ran. */
-static gw_place load_place(gw_db *db, int64_t trace, int64_t site) {
-    gw_place place = {0};
-    sqlite3_stmt *row =
-        gw_db_query(db, "SELECT file, line, text FROM site WHERE trace = ? AND id = ?", "ll", trace, site);
-    while (gw_db_next(db, row)) {
-        gw_place_free(&place);
-        place = gw_column_text(row, 2) ? (gw_place){.file = copy_column(row, 0),
-                                                    .line = sqlite3_column_int(row, 1),
-                                                    .text = copy_column(row, 2)}
-                                       : gw_place_read(gw_column_text(row, 0), sqlite3_column_int(row, 1));
-    }
-    return place;
-}
-
 static gw_explanation explanation_of_row(gw_db *db, sqlite3_stmt *row, const gw_explained_run *explained) {
     unsigned facts = (unsigned)sqlite3_column_int(row, FACTS);
     gw_explanation explanation = {
-        .known = {sqlite3_column_int(row, RULE), sqlite3_column_int(row, CAUSE), facts, facts, explained->world_size,
-                  explained->framework},
+        .known = {sqlite3_column_int(row, RULE), sqlite3_column_int(row, CAUSE), facts, facts,
+                  explained->job.world_size, explained->job.framework},
         .harm = sqlite3_column_int(row, HARM),
         .is_measured = sqlite3_column_type(row, GRADIENT_ERROR) != SQLITE_NULL,
         .gradient_error = sqlite3_column_double(row, GRADIENT_ERROR),
-        .model = copy_column(row, MODEL),
-        .tensor = copy_column(row, TENSOR),
-        .shape = copy_column(row, SHAPE),
-        .saved_by = copy_column(row, SAVED_BY),
-        .detail = copy_column(row, DETAIL),
+        .model = gw_column_copy(row, MODEL),
+        .tensor = gw_column_copy(row, TENSOR),
+        .shape = gw_column_copy(row, SHAPE),
+        .saved_by = gw_column_copy(row, SAVED_BY),
+        .detail = gw_column_copy(row, DETAIL),
         .observed = true,
         .expected_version = sqlite3_column_int64(row, EXPECTED_VERSION),
         .actual_version = sqlite3_column_int64(row, ACTUAL_VERSION),
     };
     for (int role = 0; role < GW_SITE_ROLES; role++) {
         explanation.places[role] =
-            load_place(db, sqlite3_column_int64(row, TRACE), sqlite3_column_int64(row, FIRST_SITE + role));
+            gw_recorded_place(db, sqlite3_column_int64(row, TRACE), sqlite3_column_int64(row, FIRST_SITE + role));
     }
     return explanation;
 }
@@ -182,8 +144,10 @@ static void load_conflicts(gw_explained_run *explained, gw_db *db, const char *r
             item->last_step = sqlite3_column_int64(row, LAST_STEP);
         }
         count_tensor(item, (size_t)(item - explained->items), gw_column_text(row, TENSOR_KEY), seen);
-        if (!fold_rank(item, (gw_affected_rank){sqlite3_column_int(row, RANK), sqlite3_column_int(row, HARM),
-                                                sqlite3_column_int64(row, TRACE), sqlite3_column_int64(row, KIND)})) {
+        if (!fold_rank(item, (gw_affected_rank){.rank = sqlite3_column_int(row, RANK),
+                                                .harm = sqlite3_column_int(row, HARM),
+                                                .trace = sqlite3_column_int64(row, TRACE),
+                                                .kind = sqlite3_column_int64(row, KIND)})) {
             gw_db_out_of_memory(db);
         }
     }
@@ -196,11 +160,12 @@ static void load_changed_sources(gw_explained_run *explained, gw_db *db, const c
         int64_t hash = gw_source_hash(gw_column_text(row, 0));
         int64_t at_run = sqlite3_column_int64(row, 1);
         int64_t at_check = sqlite3_column_int64(row, 2);
-        gw_changed_source source = {NULL, at_run && at_run != hash, at_check && at_check != hash, hash == 0};
-        if (!source.since_run && !source.since_check) {
+        gw_changed_source source = {NULL, at_run && at_run != hash, at_check && at_check != hash, hash == 0,
+                                    sqlite3_column_int(row, 3)};
+        if (!source.since_run && !source.since_check && !source.is_doubtful) {
             continue;
         }
-        source.file = copy_column(row, 0);
+        source.file = gw_column_copy(row, 0);
         if (source.file && GW_RESERVE(explained->changed, explained->changed_capacity, explained->changed_count + 1)) {
             explained->changed[explained->changed_count++] = source;
         } else {
@@ -208,6 +173,15 @@ static void load_changed_sources(gw_explained_run *explained, gw_db *db, const c
             gw_db_out_of_memory(db);
         }
     }
+}
+
+bool gw_has_changed_since_run(const gw_explained_run *explained, const char *file) {
+    for (size_t i = 0; i < explained->changed_count; i++) {
+        if (explained->changed[i].since_run && strcmp(explained->changed[i].file, file) == 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* A file that has changed since the check is not quoted, as its line may now be another. */
@@ -220,18 +194,25 @@ static gw_place place_of_finding(const gw_explained_run *explained, const char *
     return gw_place_read(file, line);
 }
 
+static gw_framework framework_of_finding(const gw_job *job, const char *file) {
+    bool is_python = file && gw_source_is_python(file);
+    return is_python && job->framework.pytorch ? job->framework : (gw_framework){.pytorch = is_python};
+}
+
 static void load_unconfirmed_findings(gw_explained_run *explained, gw_db *db, const char *run) {
     sqlite3_stmt *row = gw_db_query(db,
                                     "SELECT id, rule, status = 'not_run', message, tensor, saved_file, saved_line,"
                                     "       forward_file, forward_line, write_file, write_line, backward_file,"
-                                    "       backward_line "
+                                    "       backward_line, harm "
                                     "FROM _unconfirmed WHERE run IS nullif(?, '') ORDER BY 3, write_file, write_line",
                                     "t", run);
     while (gw_db_next(db, row)) {
         gw_explanation explanation = {
             .known.rule = sqlite3_column_int(row, 1),
-            .prediction = copy_column(row, 3),
-            .tensor = copy_column(row, 4),
+            .known.framework = framework_of_finding(&explained->job, gw_column_text(row, 9)),
+            .harm = sqlite3_column_int(row, 13),
+            .prediction = gw_column_copy(row, 3),
+            .tensor = gw_column_copy(row, 4),
         };
         for (int role = 0; role < GW_SITE_ROLES; role++) {
             explanation.places[role] =
@@ -241,6 +222,65 @@ static void load_unconfirmed_findings(gw_explained_run *explained, gw_db *db, co
         if (item) {
             item->finding = sqlite3_column_int64(row, 0);
             item->status = sqlite3_column_int(row, 2) ? GW_NOT_RUN : GW_NOT_OBSERVED;
+        }
+    }
+}
+
+static void free_item(gw_explained_item *item) {
+    gw_explanation_free(&item->explanation);
+    free(item->ranks);
+    for (size_t fix = 0; fix < item->fix_count; fix++) {
+        gw_place_free(&item->fixes[fix].at);
+    }
+}
+
+/* The job has asked already, but the merge makes conflicts too, and settings may be newer than the run. Comments count
+ * only while the lines are where they were. */
+static bool is_ignored(const gw_explained_run *explained, const gw_explanation *explanation, gw_ignores *comments) {
+    const gw_place *place = &explanation->places[GW_SITE_WRITE];
+    gw_rule_set rules = gw_ignores_of_settings(place->file);
+    if (place->file && !place->is_doubtful && !gw_has_changed_since_run(explained, place->file)) {
+        rules |= gw_ignores_at(comments, place->file, place->line, place->line);
+    }
+    return (explanation->known.all_facts & GW_FACT_IGNORED) || (rules & GW_RULE_BIT(explanation->known.rule));
+}
+
+static void drop_ignored(gw_explained_run *explained) {
+    gw_ignores *comments = gw_ignores_new();
+    size_t kept = 0;
+    for (size_t i = 0; i < explained->item_count; i++) {
+        gw_explained_item *item = &explained->items[i];
+        if (is_ignored(explained, &item->explanation, comments)) {
+            explained->ignored_count++;
+            free_item(item);
+        } else {
+            explained->items[kept++] = *item;
+        }
+    }
+    explained->item_count = kept;
+    gw_ignores_free(comments);
+}
+
+/* What the ranks' checksums add: their values where they drift, and that they do not where gradients were unreduced. */
+static void load_replicas(gw_explained_item *item, gw_db *db, const char *run) {
+    gw_explanation *explanation = &item->explanation;
+    if (explanation->observed && explanation->known.rule == GW_RULE_UNREDUCED_GRADIENTS &&
+        !(explanation->known.any_facts &
+          (GW_FACT_OUTSIDE_DDP | GW_FACT_FROZEN_WHEN_WRAPPED | GW_FACT_REPLACED_PARAMETER)) &&
+        gw_db_integer(db, gw_sql_replicas_equal, "ttl", run, explanation->model, item->first_step)) {
+        explanation->known.all_facts |= GW_FACT_REPLICAS_EQUAL;
+    }
+    for (size_t i = 0; explanation->known.rule == GW_RULE_REPLICA_DRIFT && i < item->rank_count; i++) {
+        gw_affected_rank *rank = &item->ranks[i];
+        sqlite3_stmt *row =
+            gw_db_query(db,
+                        "SELECT value FROM conflict_kind AS known "
+                        "JOIN conflict ON conflict.trace = known.trace AND kind = known.id "
+                        "JOIN checksum USING (trace, label, seq) WHERE known.trace = ? AND id = ? LIMIT 1",
+                        "ll", rank->trace, rank->kind);
+        while (gw_db_next(db, row)) {
+            rank->has_checksum = true;
+            rank->checksum = (uint64_t)sqlite3_column_int64(row, 0);
         }
     }
 }
@@ -261,7 +301,7 @@ static void load_checked_fixes(gw_explained_item *item, gw_db *db) {
         gw_remedy remedy = gw_remedy_find(gw_column_text(row, 0));
         if (gw_remedy_applies(remedy, &item->explanation.known) && !offers(item, remedy)) {
             item->fixes[item->fix_count++] =
-                (gw_offered_fix){remedy, true, {.file = copy_column(row, 1), .line = sqlite3_column_int(row, 2)}};
+                (gw_offered_fix){remedy, true, {.file = gw_column_copy(row, 1), .line = sqlite3_column_int(row, 2)}};
         }
     }
 }
@@ -325,9 +365,10 @@ static void choose_folder(gw_explained_run *explained) {
 bool gw_explained_run_load(gw_explained_run *explained, gw_db *db, const char *run) {
     *explained = (gw_explained_run){0};
     gw_db_script(db, "BEGIN");
-    load_run(explained, db, run);
+    gw_job_load(&explained->job, db, run);
     load_changed_sources(explained, db, run);
     load_conflicts(explained, db, run);
+    drop_ignored(explained);
     load_unconfirmed_findings(explained, db, run);
     for (size_t i = 0; i < explained->item_count; i++) {
         gw_explained_item *item = &explained->items[i];
@@ -335,6 +376,7 @@ bool gw_explained_run_load(gw_explained_run *explained, gw_db *db, const char *r
         item->is_checked = gw_db_integer(db, "SELECT 1 FROM checked_source WHERE file = coalesce(?, ?)", "tt",
                                          places[GW_SITE_WRITE].file, places[GW_SITE_BACKWARD].file);
         choose_fixes(explained, item, db);
+        load_replicas(item, db, run);
     }
     choose_folder(explained);
     return gw_db_finish(db);
@@ -342,23 +384,14 @@ bool gw_explained_run_load(gw_explained_run *explained, gw_db *db, const char *r
 
 void gw_explained_run_free(gw_explained_run *explained) {
     for (size_t i = 0; i < explained->item_count; i++) {
-        gw_explained_item *item = &explained->items[i];
-        gw_explanation_free(&item->explanation);
-        free(item->ranks);
-        for (size_t fix = 0; fix < item->fix_count; fix++) {
-            gw_place_free(&item->fixes[fix].at);
-        }
+        free_item(&explained->items[i]);
     }
     for (size_t i = 0; i < explained->changed_count; i++) {
         free(explained->changed[i].file);
     }
     free(explained->items);
     free(explained->changed);
-    free(explained->run);
-    free(explained->command);
-    free(explained->started_at);
-    free(explained->device);
-    free(explained->status);
+    gw_job_free(&explained->job);
     free(explained->folder);
 }
 
@@ -369,7 +402,7 @@ char **gw_unchecked_sources(gw_db *db, const char *run) {
     sqlite3_stmt *row = gw_db_query(db, gw_sql_unchecked_sources, "t", run);
     while (gw_db_next(db, row)) {
         if (access(gw_column_text(row, 0), R_OK) == 0 && GW_RESERVE(files, capacity, count + 2)) {
-            files[count++] = copy_column(row, 0);
+            files[count++] = gw_column_copy(row, 0);
             files[count] = NULL;
         }
     }

@@ -2,7 +2,7 @@
 #ifndef GRADWATCH_DB_ANSWERS_EXPLAINED_RUN_H
 #define GRADWATCH_DB_ANSWERS_EXPLAINED_RUN_H
 
-#include "db/connection.h"
+#include "db/answers/job.h"
 #include "rules/explanation.h"
 
 typedef enum { GW_CONFIRMED, GW_RUNTIME_ONLY, GW_NOT_OBSERVED, GW_NOT_RUN } gw_join_status;
@@ -17,6 +17,8 @@ typedef struct {
     int rank;
     gw_harm harm;        /* the worst on this rank */
     int64_t trace, kind; /* of its first conflict */
+    bool has_checksum;   /* where the conflict comes from comparing replicas */
+    uint64_t checksum;
 } gw_affected_rank;
 
 /* All the ranks and tensors that break one rule between the same calls, or a finding that no conflict matches. */
@@ -36,13 +38,13 @@ typedef struct {
 typedef struct {
     char *file;
     bool since_run, since_check, is_missing;
+    bool is_doubtful; /* as in gw_place */
 } gw_changed_source;
 
 typedef struct {
-    char *run; /* NULL, like the next four, if the database has none */
-    char *command, *started_at, *device, *status;
-    int world_size, recorded_ranks;
-    gw_framework framework;
+    gw_job job;
+    size_t ignored_count; /* of the items that comments and settings have taken out */
+    /* Conflicts come first, then findings. */
     gw_explained_item *items;
     size_t item_count, item_capacity;
     gw_changed_source *changed;
@@ -55,11 +57,15 @@ typedef struct {
 bool gw_explained_run_load(gw_explained_run *explained, gw_db *db, const char *run);
 void gw_explained_run_free(gw_explained_run *explained);
 
-/* The sources from which to check a C run that has no check yet. The list ends with NULL, and the caller frees it and
+bool gw_has_changed_since_run(const gw_explained_run *explained, const char *file);
+
+/* The sources from which to check a run that has no check yet. The list ends with NULL, and the caller frees it and
  * its strings. NULL if there are none. */
 char **gw_unchecked_sources(gw_db *db, const char *run);
 
 void gw_explained_run_print_text(FILE *out, const gw_explained_run *explained);
+/* The few lines with which `run` closes. */
+void gw_explained_run_print_summary(FILE *out, const gw_explained_run *explained, const char *db);
 bool gw_explained_run_print_json(FILE *out, const gw_explained_run *explained);
 /* Reads the timelines from the database. */
 bool gw_explained_run_print_html(FILE *out, const gw_explained_run *explained, gw_db *db);

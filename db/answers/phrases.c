@@ -45,18 +45,67 @@ void gw_print_extent(FILE *out, const gw_explained_item *item) {
         print_ranks(out, item, item->explanation.harm, worst_count);
         fputc(')', out);
     }
-    if (item->tensor_count > 1 && gw_rule_is_overwrite(item->explanation.known.rule)) {
+    if (item->tensor_count > 1 && (item->explanation.tensor || gw_rule_is_overwrite(item->explanation.known.rule))) {
         size_t others = item->tensor_count - 1;
         fprintf(out, "; %zu more tensor%s alike", others, others == 1 ? "" : "s");
     }
     fputc('.', out);
 }
 
-void gw_print_job(FILE *out, const gw_explained_run *explained) {
-    fprintf(out, "%d rank%s", explained->world_size, explained->world_size == 1 ? "" : "s");
-    if (explained->framework.pytorch) {
-        fprintf(out, ", PyTorch %d.%d", explained->framework.major, explained->framework.minor);
+void gw_print_job(FILE *out, const gw_job *job) {
+    fprintf(out, "%d rank%s", job->world_size, job->world_size == 1 ? "" : "s");
+    if (job->framework.pytorch) {
+        fprintf(out, ", PyTorch %d.%d", job->framework.major, job->framework.minor);
     }
+}
+
+void gw_print_speakers(FILE *out, const gw_statement *statement) {
+    if (statement->rank >= 0) {
+        fprintf(out, ", on rank %d", statement->rank);
+    }
+    if (statement->rank_count > 1) {
+        fprintf(out, " and %d more", statement->rank_count - 1);
+    }
+}
+
+void gw_print_ignored(FILE *out, const gw_explained_run *explained) {
+    fprintf(out, "Comments or settings leave out %zu conflict%s", explained->ignored_count,
+            explained->ignored_count == 1 ? "" : "s");
+    fputs("; `gradwatch query conflicts` lists all.", out);
+}
+
+bool gw_shows_whereabouts(const gw_explained_run *explained) {
+    bool explains = explained->job.status != GW_RUN_OK;
+    for (size_t i = 0; i < explained->item_count; i++) {
+        const gw_explanation *explanation = &explained->items[i].explanation;
+        explains |= explanation->observed && explanation->known.rule == GW_RULE_RANK_DIVERGENT_COLLECTIVE;
+    }
+    return explains && explained->job.whereabouts.count > 0;
+}
+
+const char *gw_call_phrase(const gw_statement *whereabouts) {
+    return whereabouts->text ? whereabouts->text : "in no collective";
+}
+
+static bool starts_explanation(const char *line) {
+    for (gw_rule rule = GW_RULE_NONE + 1; rule < GW_RULE_END; rule++) {
+        char opening[64];
+        int length = snprintf(opening, sizeof opening, "%s %s:", gw_rule_code(rule), gw_rule_name(rule));
+        const char *found = strstr(line, opening);
+        if (found && found + length <= strchrnul(line, '\n')) {
+            return true;
+        }
+    }
+    return false;
+}
+
+char *gw_own_error_text(const gw_statement *error) {
+    const char *text = error->text ? error->text : "";
+    const char *end = strchrnul(text, '\n');
+    while (*end && !starts_explanation(end + 1) && !starts_explanation(text)) {
+        end = strchrnul(end + 1, '\n');
+    }
+    return strndup(text, (size_t)(end - text));
 }
 
 const char *gw_join_sentence(const gw_explained_item *item) {
@@ -68,43 +117,19 @@ const char *gw_join_sentence(const gw_explained_item *item) {
     case GW_NOT_RUN:
         return "`gradwatch check` predicts this, but these lines did not run";
     default:
-        if (item->explanation.known.framework.pytorch) {
-            return "Seen at run time; `gradwatch check` reads only C";
+        if (!gw_rule_of(item->explanation.known.rule)->is_predicted) {
+            return "Only a run can show this";
         }
         return item->is_checked ? "`gradwatch check` did not predict this"
                                 : "Seen at run time; no check of this source is stored";
     }
 }
 
-const char *gw_run_caveat(const gw_explained_run *explained) {
-    if (!explained->status) {
-        return NULL;
-    }
-    if (strcmp(explained->status, "running") == 0) {
-        return "The job is still running; this is what it has recorded so far.";
-    }
-    if (strcmp(explained->status, "incomplete") == 0) {
-        return "Part of the trace is missing: a rank was killed, or could not write, or its file is not merged yet.";
-    }
-    return NULL;
-}
-
-bool gw_found_nothing(const gw_explained_run *explained) {
-    return explained->item_count == 0 || (explained->run && !explained->items[0].explanation.observed);
-}
-
-const char *gw_nothing_found_sentence(const gw_explained_run *explained) {
-    if (!explained->run) {
-        return "The database holds no run and no finding.";
-    }
-    if (explained->recorded_ranks == 0) {
-        return "The job recorded nothing: it did not get as far as gw_init, or as training with PyTorch.";
-    }
-    return strcmp(explained->status, "failed") == 0 ? "No conflict was recorded: the job failed for another reason."
-                                                    : "No conflict was recorded.";
-}
-
 const char *gw_change_phrase(const gw_changed_source *source) {
+    if (source->is_doubtful) {
+        return "may have changed since the program was built or started, so the lines quoted from it may not be the "
+               "ones that ran.";
+    }
     if (source->is_missing) {
         return "can no longer be read.";
     }

@@ -63,8 +63,12 @@ gw_recorder *gw_recorder_open(const gw_settings *settings, const gw_recorder_job
     recorder->queued.status.exit_status = -1;
     gw_db_fail(&recorder->trouble, "the disk does not keep up");
     pthread_mutex_init(&recorder->mutex, NULL);
-    pthread_cond_init(&recorder->has_work, NULL);
-    pthread_cond_init(&recorder->has_progressed, NULL);
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&recorder->has_work, &monotonic);
+    pthread_cond_init(&recorder->has_progressed, &monotonic);
+    pthread_condattr_destroy(&monotonic);
     set_rank(recorder, job->rank, job->world_size, job->device);
 
     char fresh_id[GW_RUN_ID_SIZE];

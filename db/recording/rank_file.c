@@ -33,7 +33,7 @@ static void add_trace(gw_db *db, const gw_settings *settings, const gw_recorder_
     gethostname(host, sizeof host - 1);
     spell_level(settings, job, level, sizeof level);
     char *command = job->command ? gw_command_line_masked(job->command) : gw_command_line_of_process();
-    char *rendezvous = job->rank >= 0 ? gw_rendezvous() : NULL;
+    char *rendezvous = gw_rendezvous(job->rank >= 0);
     gw_db_run(db,
               "INSERT INTO trace (id, token, revision, run, own_run, rank, world_size, device, command, host,"
               "                   started_at, updated_at, pytorch_major, pytorch_minor, state, failed, lossy,"

@@ -28,7 +28,7 @@ static struct timespec deadline_after(int64_t milliseconds) {
 }
 
 static bool wait_until(gw_recorder *recorder, pthread_cond_t *condition, const struct timespec *deadline) {
-    return pthread_cond_clockwait(condition, &recorder->mutex, CLOCK_MONOTONIC, deadline) == 0;
+    return pthread_cond_timedwait(condition, &recorder->mutex, deadline) == 0;
 }
 
 void gw_recorder_lose_records(gw_recorder *recorder, const char *cause) {
@@ -36,6 +36,7 @@ void gw_recorder_lose_records(gw_recorder *recorder, const char *cause) {
     recorder->queued.status.lossy = true;
     if (!recorder->has_warned) {
         recorder->has_warned = true;
+        gw_intern(&recorder->tables[GW_TABLE_STATEMENTS], &(gw_key){"loss", cause, (int64_t[]){0, -1, 0}, 3});
         fprintf(stderr, "gradwatch: warning: the trace of this run will be incomplete: %s. The job goes on.\n", cause);
     }
 }
@@ -59,9 +60,13 @@ bool gw_writer_await_end(gw_recorder *recorder) {
     recorder->rounds_asked++;
     pthread_cond_signal(&recorder->has_work);
     /* The job is over, so a slow disk may take its time. */
-    struct timespec deadline = deadline_after((int64_t)GW_LONGEST_WAIT_MS * 10);
-    while (!recorder->has_ended && wait_until(recorder, &recorder->has_progressed, &deadline)) {
-    }
+    unsigned headway;
+    do {
+        headway = recorder->headway;
+        struct timespec deadline = deadline_after((int64_t)GW_LONGEST_WAIT_MS * 10);
+        while (!recorder->has_ended && wait_until(recorder, &recorder->has_progressed, &deadline)) {
+        }
+    } while (!recorder->has_ended && recorder->headway != headway);
     return recorder->has_ended;
 }
 

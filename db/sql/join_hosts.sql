@@ -3,11 +3,11 @@
 WITH part AS MATERIALIZED (
     SELECT own_run, rendezvous, julianday(min(started_at)) AS first, julianday(max(updated_at)) + 60.0 / 86400 AS last
     FROM trace
-    WHERE rendezvous IN (SELECT rendezvous FROM trace WHERE is_new)
+    WHERE rendezvous IN (SELECT rendezvous FROM trace WHERE own_run IN (SELECT own_run FROM trace WHERE is_new))
     GROUP BY own_run, rendezvous
 ), pair AS MATERIALIZED (
     SELECT a.own_run AS one, b.own_run AS other, abs(a.first - b.first) AS distance,
-           (SELECT min(rank) FROM trace WHERE own_run = b.own_run) AS other_rank
+           coalesce((SELECT min(rank) FROM trace WHERE own_run = b.own_run), b.own_run) AS other_rank
     FROM part AS a JOIN part AS b USING (rendezvous)
     WHERE a.first <= b.last AND b.first <= a.last AND a.own_run <> b.own_run
       AND NOT EXISTS (SELECT rank FROM trace WHERE own_run = a.own_run AND rank IS NOT NULL

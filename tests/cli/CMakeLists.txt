@@ -1,4 +1,4 @@
-gradwatch_python_test(cli FILES test_run.py test_query.py test_explain.py test_join.py)
+gradwatch_python_test(cli FILES test_run.py test_query.py test_explain.py test_join.py test_signals.py test_gate.py)
 gradwatch_python_test(cli_pages FILES test_report.py test_rules.py LABELS heavy)
 
 add_executable(print_tables print_tables.c)

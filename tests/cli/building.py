@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -12,12 +11,12 @@ PROGRAMS = Path(__file__).parent / "programs"
 class Program:
     """A copy of programs/NAME.c in `folder`/src, compiled from `folder`/build into `folder`/bin."""
 
-    def __init__(self, name, folder, build_dir, compiler="cc", flags=(), relative=False):
+    def __init__(self, name, folder, build_dir, compiler="cc", flags=(), relative=False, edit=("", "")):
         self.source = folder / "src" / f"{name}.c"
         self.path = folder / "bin" / "deep" / name
         for made in (self.source.parent, self.path.parent, folder / "build"):
             made.mkdir(parents=True, exist_ok=True)
-        shutil.copy(PROGRAMS / self.source.name, self.source)
+        self.source.write_text((PROGRAMS / self.source.name).read_text().replace(*edit))
         (library,) = build_dir.glob("lib*/libgradwatch.so")
         if is_sanitized(build_dir):
             flags = [*flags, "-fsanitize=address,undefined", PROGRAMS / "no_leak_check.c"]

@@ -5,13 +5,7 @@ import pytest
 from building import Program
 
 sys.path.append(str(Path(__file__).parent.parent / "db"))
-from traces import FakeRanks  # noqa: E402 - it is in the folder that the line above adds
-
-
-@pytest.fixture
-def ranks(build_dir, tmp_path):
-    with FakeRanks(build_dir, tmp_path) as fake_ranks:
-        yield fake_ranks
+from trace_fixtures import ranks, shim  # noqa: E402, F401 - fixtures, from the folder that the line above adds
 
 
 @pytest.fixture

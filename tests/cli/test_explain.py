@@ -1,6 +1,8 @@
 import json
+import os
 
-from traces import value
+import pytest
+from traces import rows, value
 
 
 def test_the_explanation_of_two_forwards_reads_as_designed(build, gradwatch, db):
@@ -23,8 +25,8 @@ def test_the_explanation_of_two_forwards_reads_as_designed(build, gradwatch, db)
 
 
 def fixes(gradwatch):
-    (diagnosis,) = json.loads(gradwatch("explain", "--format", "json").stdout)["diagnoses"]
-    return {fix["id"]: fix for fix in diagnosis["fixes"]}
+    (item,) = json.loads(gradwatch("explain", "--format", "json").stdout)["diagnoses"]
+    return {fix["id"]: fix for fix in item["fixes"]}
 
 
 def test_checked_fixes_are_offered_where_they_work_in_this_run(build, gradwatch):
@@ -37,7 +39,7 @@ def test_checked_fixes_are_offered_where_they_work_in_this_run(build, gradwatch)
     assert fixes(gradwatch).keys() == offered.keys() - {"sync-batch-norm"}
 
 
-def test_a_conflict_in_every_step_is_one_account(build, gradwatch):
+def test_a_conflict_in_every_step_is_one_explanation(build, gradwatch):
     assert gradwatch("run", "--on-conflict", "protect", "--", build("two_views").path).returncode == 0
     explanation = gradwatch("explain").stdout
     assert explanation.count("GW001") == 1
@@ -45,7 +47,7 @@ def test_a_conflict_in_every_step_is_one_account(build, gradwatch):
     assert "protect" not in fixes(gradwatch)
 
 
-def test_ranks_fold_into_one_account_with_the_worst_harm(ranks, gradwatch):
+def test_ranks_fold_into_one_explanation_with_the_worst_harm(ranks, gradwatch):
     for rank in range(5):
         ranks.start(rank=rank, world_size=5, RUN_ID="job", conflict_at=-1 if rank == 3 else 2).communicate()
     explanation = gradwatch("explain").stdout
@@ -90,4 +92,67 @@ def test_a_healthy_run_says_so(build, gradwatch):
     gradwatch("run", "--", build("count_versions").path)
     result = gradwatch("explain")
     assert result.returncode == 0
-    assert result.stdout.splitlines()[1] == "No conflict was recorded."
+    assert result.stdout.splitlines()[1:] == [
+        "No conflict was recorded.",
+        "",
+        "Observed: 80 steps and 92 backward calls on 1 rank, with every write.",
+    ]
+
+
+@pytest.mark.parametrize("keeps_time", [False, True])
+def test_lines_that_moved_after_the_build_are_not_quoted(keeps_time, build, gradwatch):
+    program = build("two_views")
+    built = program.path.stat().st_mtime
+    program.source.write_text("// a note\n" * 14 + program.source.read_text())
+    os.utime(program.source, (built, built + (-5 if keeps_time else 5)))
+    assert "may not be the lines that ran" in gradwatch("run", "--", program.path).stderr
+    explanation = gradwatch("explain").stdout
+    assert "two_views.c may have changed since the program was built or started" in explanation
+    assert "a note" not in explanation
+    assert json.loads(gradwatch("explain", "--format", "json").stdout)["changed_sources"][0]["since_run"]
+
+
+def test_what_was_and_was_not_observed_is_said(ranks, gradwatch):
+    ranks.record(world_size=2, RUN_ID="job", pytorch=1, note="A compiled region was not seen.")
+    explanation = gradwatch("explain").stdout
+    assert "Observed: 10 steps and 10 backward calls on 2 ranks, at the level cheap, with 1 audit." in explanation
+    assert "show only in audits" in explanation
+    assert explanation.count(": A compiled region was not seen.") == 1
+    document = json.loads(gradwatch("explain", "--format", "json").stdout)
+    assert document["observed"] == {"level": "cheap", "ranks": 2, "steps": 10, "backward_calls": 10, "audits": 1}
+    assert document["notes"][-1]["at"]["file"] == "/absent/train.c"
+
+
+@pytest.mark.parametrize(
+    ("errors", "sentence"),
+    [
+        (["ValueError: no such column"], "failed for another reason"),
+        (["RuntimeError: Connection closed by peer", "MemoryError"], "failed for another reason"),
+        (["RuntimeError: it has been modified by an inplace operation"], "its cause was not observed"),
+        (["RuntimeError: Expected to have finished reduction", "MemoryError"], "its cause was not observed"),
+        (["RuntimeError: Timed out waiting 1000ms"], "did not see why"),
+        (["KeyboardInterrupt"], "cannot tell why"),
+    ],
+)
+def test_the_jobs_own_error_is_shown_and_only_an_unrelated_one_is_another_reason(errors, sentence, ranks, gradwatch):
+    for rank, error in enumerate(errors):
+        ranks.start(rank=rank, world_size=len(errors), RUN_ID="job", error=error).communicate()
+    explanation = gradwatch("explain").stdout
+    assert sentence in explanation
+    assert ("No conflict" in explanation) == ("another reason" in sentence)
+    assert all(f"\n  {error}\n" in explanation for error in errors)
+
+
+def test_a_failure_without_an_error_is_not_blamed_on_another_reason(ranks, gradwatch):
+    gradwatch("run", "--", "sh", "-c", '"$0"; kill -KILL $$', ranks.program)
+    explanation = gradwatch("explain").stdout
+    assert "cannot tell why" in explanation
+    assert "signal 9 (Killed)" in explanation
+
+
+def test_the_measured_error_is_stored_and_shown(ranks, gradwatch):
+    ranks.start(rank=0, world_size=2, RUN_ID="job", conflict_at=1).communicate()
+    ranks.start(rank=1, world_size=2, RUN_ID="job", conflict_at=1, percent=51).communicate()
+    assert "are off by 51%." in gradwatch("explain").stdout
+    assert json.loads(gradwatch("explain", "--format", "json").stdout)["diagnoses"][0]["gradient_error"] == 0.51
+    assert rows(ranks.db, "SELECT gradient_error FROM conflicts ORDER BY rank") == [(None,), (0.51,)]

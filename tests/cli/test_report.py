@@ -7,6 +7,7 @@ import shutil
 import subprocess
 
 import pytest
+from traces import on_small_disk
 
 MARKUP_NAME = "</h2><img src=x onerror=\"document.title='run'\"><script>document.title='run'</script>&amp;"
 
@@ -24,6 +25,9 @@ document.querySelector('pre').textContent = JSON.stringify({
     width: page.documentElement.scrollWidth,
     active: page.querySelectorAll('script, img, link, iframe, [src], [href]').length,
     lanes: [...page.querySelectorAll('.lane')].map((lane) => ({marks: marks(lane), edge: box(lane.parentNode).right})),
+    heading: page.querySelector('h1').innerText,
+    cards: [...page.querySelectorAll('.ranks > div')].map((card) => ({
+        text: card.innerText, top: box(card).top, colour: getComputedStyle(card).borderTopColor})),
     history: [...page.querySelectorAll('.history tr')].map((row) => row.innerText),
     sites: [...page.querySelectorAll('code.site')].map((line) => line.textContent)});
 "></iframe><pre></pre>"""
@@ -69,6 +73,7 @@ def test_a_large_trace_gives_a_small_page_on_which_names_stay_text(ranks, view, 
     assert (tmp_path / "report.html").stat().st_size < 50_000
     assert f"{MARKUP_NAME} [8, 3] is at version 3001; expected version 3000" in page["text"]
     assert (page["title"], page["active"]) == ("gradwatch job", 0)
+    assert page["heading"] == "A write made gradients wrong."
     assert "4 more ranks are not drawn" in page["text"]
 
 
@@ -77,3 +82,20 @@ def test_a_report_that_cannot_be_written_is_an_error_that_harms_nothing(ranks, g
     assert "No such file or directory" in gradwatch("report", "-o", "absent/report.html").stderr
     assert "would overwrite the database" in gradwatch("report", "-o", "gradwatch.db").stderr
     assert gradwatch("explain").returncode == 0
+
+
+def test_a_full_disk_leaves_the_earlier_report(ranks, build_dir, tmp_path):
+    ranks.record(conflict_at=1)
+    script = 'echo earlier > disk/r.html; "$@" report -o disk/r.html; ls disk; cat disk/r.html'
+    result = on_small_disk(tmp_path, "8k", script, build_dir / "bin" / "gradwatch")
+    assert "No space left on device" in result.stderr
+    assert result.stdout == "r.html\nearlier\n"
+
+
+def test_ranks_that_hang_or_drift_stand_side_by_side(ranks, view):
+    ranks.record(world_size=2, RUN_ID="job", stuck=1, checksums=1, drift_from=4, drift_to=10)
+    cards = view()["cards"]
+    assert [card["text"].split()[2] for card in cards] == ["broadcast", "barrier", f"{4:016x}", f"{4 + 2**32:016x}"]
+    for left, right in (cards[:2], cards[2:]):
+        assert left["top"] == right["top"]
+        assert left["colour"] != right["colour"]

@@ -1,6 +1,5 @@
 import os
 import re
-import signal
 import subprocess
 
 import pytest
@@ -8,14 +7,14 @@ from traces import rows, value
 
 
 @pytest.mark.parametrize(
-    ("script", "status", "verdict"), [("true", 0, "ok"), ("exit 7", 7, "failed"), ("kill $$", 143, "failed")]
+    ("script", "status", "run_status"), [("true", 0, "ok"), ("exit 7", 7, "failed"), ("kill $$", 143, "failed")]
 )
-def test_run_exits_with_the_status_of_the_job(script, status, verdict, gradwatch, db):
+def test_run_exits_with_the_status_of_the_job(script, status, run_status, gradwatch, db):
     assert gradwatch("run", "--", "sh", "-c", script).returncode == status
     ((command, started_at, recorded),) = rows(db, "SELECT command, started_at, status FROM runs")
     assert command in (f"sh -c {script}", f"sh -c '{script}'")
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", started_at)
-    assert recorded == verdict
+    assert recorded == run_status
     assert "recorded nothing" in gradwatch("explain").stdout
 
 
@@ -53,6 +52,8 @@ def test_options_become_variables_and_the_job_keeps_its_own_options(gradwatch, t
         (["run", "--timeout", "-1", "true"], "--timeout"),
         (["run", "--db", "", "true"], "--db needs a value"),
         (["run", "--frob", "true"], "unknown option --frob"),
+        (["run", "--fail-on", "some", "true"], "wrong or any"),
+        (["run", "--fail-on", "any", "--no-trace", "true"], "--no-trace"),
         (["explain", "--db"], "--db needs a value"),
         (["explain", "--format", "xml"], "text or json"),
         (["explain", "stray"], "unexpected argument"),
@@ -75,14 +76,25 @@ def test_every_command_has_help(gradwatch):
         assert f"gradwatch {command}" in gradwatch(command, "--help").stdout
 
 
-def test_a_signal_reaches_the_job_and_the_trace_is_still_merged(build_dir, tmp_path, db):
-    script = "trap 'exit 9' TERM; echo ready; while :; do sleep 0.05; done"
-    command = [build_dir / "bin" / "gradwatch", "run", "--", "sh", "-c", script]
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as launcher:
-        launcher.stdout.readline()
-        launcher.send_signal(signal.SIGTERM)
-        assert launcher.wait(timeout=60) == 9
-    assert value(db, "SELECT status FROM runs") == "failed"
+def test_secrets_on_the_command_line_are_stored_and_shown_nowhere(build, gradwatch, tmp_path):
+    arguments = ["--wandb-api-key=FAKE2", "--url", "postgres://me:FAKE3@db.example/x", "--password", "FAKE4", "--lr=3"]
+    gradwatch("run", "--", "env", "HF_TOKEN=FAKE1", build("two_views").path, *arguments)
+    gradwatch("report", "-o", "report.html")
+    shown = gradwatch("explain", "--format", "json").stdout
+    assert "--password *** --lr=3" in shown
+    assert b"FAKE" not in shown.encode() + b"".join(
+        (tmp_path / it).read_bytes() for it in ("report.html", "gradwatch.db")
+    )
+
+
+def test_output_that_cannot_be_written_names_the_cause(ranks, build_dir, tmp_path):
+    ranks.record(steps=500)
+    for arguments in (["rules"], ["query", "SELECT * FROM writes"], ["explain", "--format", "json"]):
+        with open("/dev/full", "w") as full:
+            command = [build_dir / "bin" / "gradwatch", *arguments]
+            result = subprocess.run(command, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+        assert result.returncode == 2
+        assert "No space left on device" in result.stderr
 
 
 def test_ranks_start_with_no_mpi_settings_from_the_user(build, build_dir, tmp_path, db):

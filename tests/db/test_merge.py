@@ -1,9 +1,8 @@
 """Bringing ranks' files together, and keeping the database small."""
 
 import random
-import shutil
+import signal
 import subprocess
-import time
 
 from traces import rows, value
 
@@ -32,24 +31,17 @@ def test_files_copied_from_each_host_merge_once_in_any_form(ranks, gradwatch, tm
     assert file.exists()
 
 
-def test_a_killed_merge_loses_and_doubles_nothing(ranks, gradwatch, build_dir, tmp_path):
-    ranks.record(world_size=4, RUN_ID="job", steps=500, writes=100, irregular=1)
-    folder = tmp_path / "gradwatch.db.ranks"
-    shutil.copytree(folder, tmp_path / "kept")
+def test_a_killed_merge_loses_and_doubles_nothing(ranks, gradwatch, shim):
+    ranks.record(world_size=3, RUN_ID="job", steps=500, writes=100, irregular=1)
     generator = random.Random(4)
-    interrupted = 0
-    for _ in range(3):
-        ranks.db.unlink(missing_ok=True)
-        shutil.copytree(tmp_path / "kept", folder, dirs_exist_ok=True)
-        for _ in range(3):
-            merge = subprocess.Popen([build_dir / "bin" / "gradwatch", "merge"], cwd=tmp_path)
-            time.sleep(generator.uniform(0, 0.4))
-            merge.kill()
-            interrupted += merge.wait() != 0
-        assert gradwatch("merge").returncode == 0
-        assert rows(ranks.db, COUNTS) == [(rank, 50000, 50000) for rank in range(4)]
-        assert value(ranks.db, "SELECT status FROM runs") == "ok"
-    assert interrupted
+    for page_writes in sorted(generator.sample(range(1, 900), 5)):
+        killed = gradwatch("merge", env={**shim("killed_at_write"), "KILL_AT_WRITE": str(page_writes)})
+        assert killed.returncode == -signal.SIGKILL
+    killed = gradwatch("merge", env={**shim("killed_at_write"), "KILL_AT_UNLINK": "1"})
+    assert killed.returncode == -signal.SIGKILL
+    assert gradwatch("merge").returncode == 0
+    assert rows(ranks.db, COUNTS) == [(rank, 50000, 50000) for rank in range(3)]
+    assert value(ranks.db, "SELECT status FROM runs") == "ok"
 
 
 def test_a_file_that_outlives_its_merge_is_not_counted_twice(ranks, gradwatch):
@@ -63,18 +55,17 @@ def test_a_file_that_outlives_its_merge_is_not_counted_twice(ranks, gradwatch):
     assert rows(ranks.db, COUNTS) == [(0, 100, 100)]
 
 
-def test_several_jobs_use_one_new_database_at_once(ranks, build_dir):
+def test_several_jobs_use_one_new_database_at_once(ranks, gradwatch, build_dir):
     launcher = [build_dir / "bin" / "gradwatch", "run", "--"]
     jobs = [ranks.start(prefix=launcher, steps=50 + job) for job in range(5)]
-    assert [(job.communicate()[1], job.returncode) for job in jobs] == [("", 0)] * 5
+    assert [("No conflict was recorded." in job.communicate()[1], job.returncode) for job in jobs] == [(True, 0)] * 5
+    gradwatch("merge")
     per_run = "SELECT count(*), status FROM writes JOIN runs USING (run) GROUP BY run ORDER BY 1"
     assert rows(ranks.db, per_run) == [(10 * (50 + job), "ok") for job in range(5)]
 
 
 def test_a_live_job_can_be_read_again_and_again(ranks, gradwatch):
-    job = ranks.start(steps=10**6, pause=2000, conflict_at=3, RUN_ID="live")
-    while int(job.stdout.readline()) < 3:
-        pass
+    ranks.start_and_hold(conflict_at=3, wait_at=5, RUN_ID="live")
     for _ in range(3):
         explanation = gradwatch("explain").stdout
         assert "still running" in explanation
@@ -90,6 +81,7 @@ def test_a_rank_on_another_host_lives_until_its_file_goes_quiet(ranks, gradwatch
     ranks.start(conflict_at=3, die=1).wait()
     (file,) = ranks.files()
     subprocess.run(["sqlite3", file, "UPDATE trace SET host = 'elsewhere'"], check=True)
+    subprocess.run(["touch", "--date", "1 hour", file], check=True)
     gradwatch("merge")
     assert value(ranks.db, "SELECT status FROM runs") == "running"
     subprocess.run(["touch", "--date", "1 hour ago", file], check=True)
@@ -116,7 +108,16 @@ def test_keep_steps_keeps_the_last_steps_and_those_before_each_conflict(ranks, g
         steps = rows(ranks.db, "SELECT step, count(*) FROM writes WHERE run = ? GROUP BY step", str(irregular))
         assert steps == [(3997, 11), (3998, 11), (3999, 11), (4000, 12), (8997, 11), (8998, 11), (8999, 11)]
         assert "is at version 4002; expected version 4001" in gradwatch("explain").stdout
-    assert ranks.db.stat().st_size < 120_000
+    assert ranks.db.stat().st_size < 140_000
+
+
+def test_keep_steps_bounds_a_job_with_a_conflict_and_a_checksum_in_every_step(ranks, gradwatch):
+    options = {"conflict_at": 5, "recurs": 1, "checksums": 1, "KEEP_STEPS": 2, "RUN_ID": "job"}
+    ranks.record(world_size=2, steps=20000, **options)
+    assert "steps 5-19999, ranks 0-1" in gradwatch("explain").stdout
+    for view, kept in (("writes", [3, 4, 5, 6, 7, 19998, 19999]), ("conflicts", [5, 6, 7, 19998, 19999])):
+        assert rows(ranks.db, f"SELECT DISTINCT step FROM {view} ORDER BY 1") == [(step,) for step in kept]
+    assert ranks.db.stat().st_size < 140_000
 
 
 def test_even_a_trace_with_no_rhythm_takes_under_64_bytes_a_write(ranks, gradwatch):

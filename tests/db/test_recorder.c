@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
-#include "db/merge.h"
+#include "db/open.h"
 #include "db/recorder.h"
 #include "tests/db/scratch.h"
 
