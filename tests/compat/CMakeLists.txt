@@ -1,0 +1,1 @@
+gradwatch_python_test(compat FILES test_releases.py)
