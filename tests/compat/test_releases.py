@@ -83,6 +83,9 @@ def test_a_database_gives_the_same_answers_without_its_secrets(unpack, expected,
     assert json.loads(gradwatch("query", "--format", "json", "SELECT n FROM mine").stdout) == [{"n": conflicts}]
     assert gradwatch("report", "-o", "report.html").returncode == 0
     assert b"FAKE-KEY" not in database.read_bytes()
+    gradwatch("merge", "--db", "new.db")
+    schema = "SELECT sql FROM sqlite_master WHERE name <> 'mine' ORDER BY name"
+    assert gradwatch("query", schema).stdout == gradwatch("query", "--db", "new.db", schema).stdout
 
 
 def test_a_database_that_cannot_be_migrated_in_place_is_still_read(unpack, expected, gradwatch):

@@ -1,14 +1,11 @@
 """The format's version, and files that are not ours."""
 
 import random
-import sqlite3
 import subprocess
-from pathlib import Path
 
 import pytest
 from traces import rows, value
 
-FIXTURES = sorted((Path(__file__).parent / "fixtures").glob("format_*.sql"))
 SITES = "saved_file saved_line forward_file forward_line write_file write_line backward_file backward_line"
 WRITES = "run rank seq step tensor_id model tensor shape version bumped cause file line"
 PUBLIC_VIEWS = {
@@ -23,10 +20,6 @@ PUBLIC_VIEWS = {
 COMMANDS = [["explain"], ["query", "runs"], ["report", "-o", "r.html"], ["merge"], ["remove", "--keep", "0"]]
 
 
-def schema(database):
-    return rows(database, "SELECT sql FROM sqlite_master ORDER BY name")
-
-
 def test_the_public_views_have_their_columns(ranks, gradwatch):
     gradwatch("merge")
     for view, columns in PUBLIC_VIEWS.items():
@@ -34,29 +27,12 @@ def test_the_public_views_have_their_columns(ranks, gradwatch):
         assert present[: len(columns.split())] == columns.split()
 
 
-def test_every_earlier_format_has_a_fixture(ranks, gradwatch):
+def test_views_that_lack_a_newer_cause_are_made_anew(ranks, gradwatch):
+    ranks.record()
     gradwatch("merge")
-    current = value(ranks.db, "PRAGMA user_version")
-    assert {path.name for path in FIXTURES} == {f"format_{number}.sql" for number in range(1, current)}
-
-
-@pytest.mark.parametrize("fixture", FIXTURES, ids=lambda path: path.stem)
-def test_a_database_of_each_format_is_read_and_migrates_to_the_current_schema(fixture, ranks, gradwatch, tmp_path):
-    with sqlite3.connect(ranks.db) as connection:
-        connection.executescript(fixture.read_text())
-    explanation = gradwatch("explain").stdout
-    assert "GW001 buffer-broadcast: 1.running_mean [4] is at version 3; expected version 2" in explanation
-    assert "ranks 0-1" in explanation
-    assert "(confirmed)" in explanation
-    assert rows(
-        ranks.db, "SELECT version FROM version_bumps WHERE tensor = '1.running_mean' AND rank = 0 ORDER BY seq"
-    ) == [
-        (1,),
-        (2,),
-        (3,),
-    ]
-    gradwatch("merge", "--db", "new.db")
-    assert schema(ranks.db) == schema(tmp_path / "new.db")
+    rows(ranks.db, "DROP VIEW _causes")
+    rows(ranks.db, "CREATE VIEW _causes (id, name) AS VALUES (1, 'ddp_buffer_broadcast')")
+    assert "optimizer_step" in gradwatch("query", "causes").stdout
 
 
 def make_newer(database):
