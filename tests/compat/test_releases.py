@@ -127,7 +127,9 @@ def test_a_program_built_on_the_old_headers_resumes_from_the_old_checkpoint(
 ):
     for name in ("model.bin", "optimizer.bin", "gradwatch.h"):
         unpack(name)
-    result = gradwatch("run", "--device", "cpu", "--", compile_c(release / "train.c", tmp_path), "resume")
+    result = gradwatch(
+        "run", "--device", "cpu", "--", compile_c(shutil.copy(release / "train.c", tmp_path), tmp_path), "resume"
+    )
     assert result.returncode == 1
     printed, before = ([float(word) for word in text.split()] for text in (result.stdout, expected["resumed"]))
     assert printed == pytest.approx(before, rel=1e-5)
