@@ -16,22 +16,22 @@ static player make_player(gw_module *network) {
     return (player){wrapped, gw_optim_adam(wrapped, 2e-4, &options)};
 }
 
-static gw_tensor *verdict_loss(gw_tensor *scores, bool real) {
+static gw_tensor *realism_loss(gw_tensor *scores, bool real) {
     return gw_binary_cross_entropy(scores, gw_full(gw_tensor_shape(scores), real), NULL);
 }
 
 static gw_tensor *train_generator(const player *generator, gw_module *discriminator) {
     gw_optim_zero_grad(generator->optimizer);
     gw_tensor *fake = gw_forward(generator->network, gw_randn(GW_SHAPE(BATCH, DCGAN_NOISE, 1, 1)));
-    job_check(gw_backward(verdict_loss(gw_forward(discriminator, fake), true), 0));
+    job_check(gw_backward(realism_loss(gw_forward(discriminator, fake), true), 0));
     job_check(gw_optim_step(generator->optimizer));
     return fake;
 }
 
 static gw_tensor *train_discriminator(const player *discriminator, gw_tensor *real, gw_tensor *fake) {
     gw_optim_zero_grad(discriminator->optimizer);
-    gw_tensor *on_real = verdict_loss(gw_forward(discriminator->network, real), true);
-    gw_tensor *on_fake = verdict_loss(gw_forward(discriminator->network, gw_detach(fake)), false);
+    gw_tensor *on_real = realism_loss(gw_forward(discriminator->network, real), true);
+    gw_tensor *on_fake = realism_loss(gw_forward(discriminator->network, gw_detach(fake)), false);
     gw_tensor *loss = gw_mul_scalar(gw_add(on_real, on_fake), 0.5);
     job_check(gw_backward(loss, 0));
     job_check(gw_optim_step(discriminator->optimizer));

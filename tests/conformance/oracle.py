@@ -177,7 +177,7 @@ def saving(pack):
 
 
 def judge(scenario):
-    """PyTorch's verdict, or None where the scenario fails for another reason than a stale saved tensor."""
+    """What PyTorch does, or None where the scenario fails for another reason than a stale saved tensor."""
     _, unequal, error = play(scenario)
     true, _, misuse = play(scenario, saving(lambda t: t.detach().clone()))
     unchecked, _, _ = play(scenario, saving(lambda t: t.detach()))
@@ -185,15 +185,15 @@ def judge(scenario):
         return None
     last = error[0] if error else len(scenario["steps"])
     wrong = [i for i in true if i <= last and on_any_rank(not torch.equal(true[i], unchecked[i]))]
-    verdict = {
+    in_torch = {
         "raises_at": None,
         "wrong_at": wrong[0] if wrong else None,
         "unreduced_at": unequal[0] if unequal else None,
     }
     if error:
         version, expected = map(int, re.search(r"at version (\d+); expected version (\d+)", error[1]).groups())
-        verdict.update(raises_at=error[0], version_gap=version - expected)
-    return verdict
+        in_torch.update(raises_at=error[0], version_gap=version - expected)
+    return in_torch
 
 
 def print_true_gradients(scenario):
@@ -225,12 +225,12 @@ def work(rank, store, args):
     while done < (len(given) if given else args.count):
         scenario = given[done] if given else draw(rng)
         key = json.dumps(scenario)
-        verdict = judge(scenario) if given or key not in seen else None
+        in_torch = judge(scenario) if given or key not in seen else None
         seen.add(key)
-        if verdict or given:
+        if in_torch or given:
             done += 1
             if rank == 0:
-                print(json.dumps({"id": f"s{args.seed}-{done}", **scenario, "torch": verdict}), flush=True)
+                print(json.dumps({"id": f"s{args.seed}-{done}", **scenario, "torch": in_torch}), flush=True)
 
 
 if __name__ == "__main__":

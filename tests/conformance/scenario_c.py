@@ -57,8 +57,8 @@ def load(path=SCENARIOS):
 
 def first_failure(scenario):
     """The step at which `--on-conflict stop` fails, or None."""
-    verdict = scenario["torch"]
-    return min((step for step in (verdict["raises_at"], verdict["wrong_at"]) if step is not None), default=None)
+    in_torch = scenario["torch"]
+    return min((step for step in (in_torch["raises_at"], in_torch["wrong_at"]) if step is not None), default=None)
 
 
 def helpers(layers):

@@ -1,4 +1,4 @@
-"""Runs the scenarios as C on two ranks, under each policy, and holds them to PyTorch 1.13's verdicts and gradients.
+"""Runs the scenarios as C on two ranks, under each policy, and holds them to PyTorch 1.13's results and gradients.
 
 GW_TEST_SCENARIOS=named runs only the named ones. It may also be a folder of other scenarios: see README.md.
 """
@@ -33,7 +33,7 @@ class Outcome:
     conflicts: list  # (step, rule, harm) from the trace, of both ranks
 
     @property
-    def verdict(self):
+    def in_torch(self):
         return self.scenario["torch"]
 
     @property
@@ -108,7 +108,7 @@ def differences(outcomes, actual, expected):
 
 
 def expected_failure(outcome, policy):
-    steps = {"stop": scenario_c.first_failure(outcome.scenario), "warn": outcome.verdict["raises_at"], "protect": None}
+    steps = {"stop": scenario_c.first_failure(outcome.scenario), "warn": outcome.in_torch["raises_at"], "protect": None}
     return steps[policy]
 
 
@@ -120,34 +120,34 @@ def test_both_ranks_fail_at_the_step_that_the_policy_says(outcomes, policy):
 
 @pytest.mark.parametrize("policy", ["stop", "warn"])
 def test_the_error_has_pytorchs_version_gap(outcomes, policy):
-    raising = [o for o in outcomes(policy) if o.verdict["raises_at"] is not None]
-    reached = [o for o in raising if o.failed_at == [o.verdict["raises_at"]] * 2]
-    assert not differences(reached, lambda o: o.version_gaps, lambda o: [o.verdict["version_gap"]] * 2)
+    raising = [o for o in outcomes(policy) if o.in_torch["raises_at"] is not None]
+    reached = [o for o in raising if o.failed_at == [o.in_torch["raises_at"]] * 2]
+    assert not differences(reached, lambda o: o.version_gaps, lambda o: [o.in_torch["version_gap"]] * 2)
 
 
 @pytest.mark.parametrize("policy", ["stop", "warn", "protect"])
 def test_the_first_unreduced_step_is_pytorchs(outcomes, policy):
     def while_both_ran(outcome, step):
-        ends = [end for end in (expected_failure(outcome, policy), outcome.verdict["raises_at"]) if end is not None]
+        ends = [end for end in (expected_failure(outcome, policy), outcome.in_torch["raises_at"]) if end is not None]
         return step if step is not None and all(step < end for end in ends) else None
 
     assert not differences(
         outcomes(policy),
         lambda o: while_both_ran(o, o.unreduced_at),
-        lambda o: while_both_ran(o, o.verdict["unreduced_at"]),
+        lambda o: while_both_ran(o, o.in_torch["unreduced_at"]),
     )
 
 
 @pytest.mark.parametrize("policy", ["stop", "warn", "protect"])
 def test_every_wrong_gradient_is_recorded_as_one(outcomes, policy):
-    wrong = [o for o in outcomes(policy) if o.verdict["wrong_at"] is not None]
-    assert not differences(wrong, lambda o: "wrong_gradient" in o.harms_at(o.verdict["wrong_at"]), lambda o: True)
+    wrong = [o for o in outcomes(policy) if o.in_torch["wrong_at"] is not None]
+    assert not differences(wrong, lambda o: "wrong_gradient" in o.harms_at(o.in_torch["wrong_at"]), lambda o: True)
 
 
 @pytest.mark.parametrize("policy", ["stop", "warn", "protect"])
 def test_at_least_95_percent_of_false_alarms_are_called_harmless(outcomes, policy):
-    alarms = [o for o in outcomes(policy) if o.verdict["raises_at"] is not None and o.verdict["wrong_at"] is None]
-    missed = differences(alarms, lambda o: o.harms_at(o.verdict["raises_at"]), lambda o: {"harmless"})
+    alarms = [o for o in outcomes(policy) if o.in_torch["raises_at"] is not None and o.in_torch["wrong_at"] is None]
+    missed = differences(alarms, lambda o: o.harms_at(o.in_torch["raises_at"]), lambda o: {"harmless"})
     print(f"{len(alarms) - len(missed)} of {len(alarms)} false alarms are called harmless")
     assert len(missed) <= 0.05 * len(alarms), missed
 
@@ -186,7 +186,7 @@ def test_every_gradient_that_is_given_is_the_true_one(outcomes, first_wrong_step
 
 def test_warn_gives_wrong_gradients_just_where_pytorch_silently_does(outcomes, first_wrong_step):
     def silently_wrong_at(outcome):
-        return outcome.verdict["wrong_at"] if outcome.verdict["wrong_at"] != outcome.verdict["raises_at"] else None
+        return outcome.in_torch["wrong_at"] if outcome.in_torch["wrong_at"] != outcome.in_torch["raises_at"] else None
 
     assert not differences(outcomes("warn"), first_wrong_step, silently_wrong_at)
 

@@ -36,7 +36,7 @@ def fresh(inputs, differentiable):
     return [x.detach().clone().requires_grad_(i in differentiable) for i, x in enumerate(inputs)]
 
 
-def verdict(function, inputs, differentiable, wanted, victim):
+def harm_of_write(function, inputs, differentiable, wanted, victim):
     """What a write to `victim` (an input, or last the output) does to one gradient: '-', 'h'armless or 'w'rong."""
 
     def gradient(write):
@@ -86,8 +86,8 @@ def op_record(name, function, makers):
     record["writes"] = [
         {
             "wanted": wanted,
-            "among_all": "".join(verdict(function, inputs, differentiable, wanted, v) for v in victims),
-            "alone": "".join(verdict(function, inputs, [wanted], wanted, v) for v in victims),
+            "among_all": "".join(harm_of_write(function, inputs, differentiable, wanted, v) for v in victims),
+            "alone": "".join(harm_of_write(function, inputs, [wanted], wanted, v) for v in victims),
         }
         for wanted in differentiable
     ]

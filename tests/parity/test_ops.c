@@ -90,7 +90,7 @@ static void outputs_gradients_and_statistics_match(void **state) {
 }
 
 /* '-' if the write is no conflict, 'h' if a harmless one, and 'w' if the gradient would be wrong. */
-static char verdict(const json_t *record, int differentiable, int wanted, size_t victim) {
+static char harm_of_write(const json_t *record, int differentiable, int wanted, size_t victim) {
     gw_scope *scope = gw_scope_begin();
     op_call call = prepare(record, differentiable);
     gw_tensor *output = apply(call.inputs, call.op);
@@ -107,10 +107,10 @@ static char verdict(const json_t *record, int differentiable, int wanted, size_t
     return result;
 }
 
-static void assert_verdicts(const json_t *record, int differentiable, int wanted, const char *expected) {
+static void assert_harms(const json_t *record, int differentiable, int wanted, const char *expected) {
     char actual[MOST_INPUTS + 2] = {0};
     for (size_t victim = 0; victim < strlen(expected); victim++) {
-        actual[victim] = verdict(record, differentiable, wanted, victim);
+        actual[victim] = harm_of_write(record, differentiable, wanted, victim);
     }
     if (strcmp(actual, expected) != 0) {
         fail_msg("for gradient %d %s, writes to the inputs and the output give %s, and in PyTorch %s", wanted,
@@ -118,14 +118,14 @@ static void assert_verdicts(const json_t *record, int differentiable, int wanted
     }
 }
 
-static void a_write_before_backward_gets_pytorchs_verdict(void **state) {
+static void a_write_before_backward_does_the_harm_that_it_does_in_pytorch(void **state) {
     const json_t *record = *state;
     size_t index;
     json_t *writes;
     json_array_foreach(json_object_get(record, "writes"), index, writes) {
         int wanted = (int)json_integer_value(json_object_get(writes, "wanted"));
-        assert_verdicts(record, ALL_INPUTS, wanted, json_string_value(json_object_get(writes, "among_all")));
-        assert_verdicts(record, wanted, wanted, json_string_value(json_object_get(writes, "alone")));
+        assert_harms(record, ALL_INPUTS, wanted, json_string_value(json_object_get(writes, "among_all")));
+        assert_harms(record, wanted, wanted, json_string_value(json_object_get(writes, "alone")));
     }
 }
 
@@ -166,7 +166,7 @@ int main(void) {
         return EXIT_FAILURE;
     }
     int failures = RUN(outputs_gradients_and_statistics_match, NULL);
-    failures += RUN(a_write_before_backward_gets_pytorchs_verdict, has_gradients);
+    failures += RUN(a_write_before_backward_does_the_harm_that_it_does_in_pytorch, has_gradients);
     failures += RUN(the_error_names_the_save_that_pytorch_checks_first, has_gradients);
     failures += RUN(two_derivatives_match_finite_differences, is_smooth_layer);
     json_decref(records);
