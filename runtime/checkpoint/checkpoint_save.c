@@ -9,7 +9,7 @@
 #include "runtime/checkpoint/state.h"
 #include "runtime/distributed/collective.h"
 #include "runtime/distributed/ddp.h"
-#include "runtime/tensor/compute.h"
+#include "runtime/tensor/checksum.h"
 #include "support/fnv.h"
 
 static bool add_variable(gw_contents *contents, const gw_checkpoint_part *part) {

@@ -13,12 +13,12 @@
 
 #include "runtime/core/trace.h"
 #include "runtime/nn/module.h"
-#include "runtime/tensor/compute.h"
+#include "runtime/tensor/checksum.h"
 
 enum { UPDATE_BITS = 24, AT_THE_END = 1 << (UPDATE_BITS - 1) };
-enum { SAMPLES_FOR_EACH_DOUBLING = 4, LONGEST_GAP = 4096, LONG_WITHOUT_SYNC = 64 };
+enum { SAMPLES_FOR_EACH_DOUBLING = 2, LONGEST_GAP = 4096, LONG_WITHOUT_SYNC = 64 };
 
-/* 0 to 8, 10, 12, 14, 16, 20, 24 and so on. */
+/* 0 to 4, 6, 8, 12, 16, 24 and so on. */
 static bool is_sampled(int64_t count) {
     int64_t gap = 1;
     while (gap < LONGEST_GAP && 2 * gap * SAMPLES_FOR_EACH_DOUBLING <= count) {
@@ -95,7 +95,7 @@ bool gw_replicas_start(gw_replicas *replicas, gw_module *module, int wrapper) {
     if (!list) {
         return false;
     }
-    *replicas = (gw_replicas){.hook.ready = on_gradient, .module = module, .wrapper = wrapper};
+    *replicas = (gw_replicas){.hook.ready = on_gradient, .module = module, .wrapper = wrapper, .was_reduced = true};
     for (size_t i = 0; i < list->count; i++) {
         if (gw_requires_grad(list->tensors[i])) {
             replicas->hooked = gw_grad_hook_add(list->tensors[i], &replicas->hook) ? gw_ref(list->tensors[i]) : NULL;

@@ -12,7 +12,7 @@ typedef struct {
     int wrapper;
     int64_t reductions, updates_since;
     int64_t versions; /* the sum of the parameters', when last looked at */
-    bool was_reduced; /* since they last changed */
+    bool was_reduced; /* since they last changed; the initial sync counts */
 } gw_replicas;
 
 bool gw_replicas_start(gw_replicas *replicas, gw_module *module, int wrapper);

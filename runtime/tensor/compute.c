@@ -3,8 +3,6 @@
 #include "runtime/tensor/compute.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { MOST_OPERANDS = 4 };
 
@@ -199,31 +197,5 @@ bool gw_upload(gw_tensor *x, const void *host) {
     bool ok = target && GW_KERNEL(upload, gw_data(target), host, gw_tensor_bytes(x)) &&
               (target == x || gw_copy_into(x, target));
     gw_scope_end(scope);
-    return ok;
-}
-
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-    return hash ^ (hash >> 32);
-}
-
-bool gw_checksum_of(gw_tensor *x, uint64_t *sum) {
-    const size_t bytes = gw_tensor_bytes(x);
-    const bool is_at_hand = gw_device->host_memory && gw_layout_is_dense(&x->layout);
-    char *copy = is_at_hand ? NULL : gw_calloc(bytes, 1);
-    const bool ok = is_at_hand || (copy && gw_download(x, x->dtype, copy));
-    const char *data = is_at_hand ? gw_data(x) : copy;
-    uint64_t hash = mix(*sum, bytes), word = 0;
-    size_t at = 0;
-    for (; ok && at + sizeof word <= bytes; at += sizeof word) {
-        memcpy(&word, data + at, sizeof word);
-        hash = mix(hash, word);
-    }
-    if (ok && at < bytes) {
-        memcpy(&word, data + at, bytes - at);
-        hash = mix(hash, word);
-    }
-    *sum = hash;
-    free(copy);
     return ok;
 }

@@ -30,9 +30,6 @@ bool gw_upload(gw_tensor *x, const void *host);
 /* For tensors of one shape and type. Waits for the device. */
 bool gw_same_bytes(gw_tensor *a, gw_tensor *b, bool *same);
 
-/* Mixes the bytes of the elements into `sum`. Waits for the device. */
-bool gw_checksum_of(gw_tensor *x, uint64_t *sum);
-
 /* Fails unless every index is in [0, size). Waits for the device. */
 bool gw_indices_in_range(gw_tensor *dense_index, int64_t size);
 

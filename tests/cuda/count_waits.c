@@ -44,7 +44,7 @@ int main(void) {
         fprintf(stderr, "cannot start on the emulated GPU: %s\n", gw_last_error());
         return 1;
     }
-    train(model, optimizer, 32); /* the replicas are compared in some of these steps, and next in the 40th */
+    train(model, optimizer, 32); /* the replicas are compared in some of these steps, and next in the 48th */
     waits_since_last_asked();
     const gw_status trained = train(model, optimizer, 7);
     const long long training = waits_since_last_asked();
