@@ -26,7 +26,7 @@ static void destroy_checkpoint(gw_object *object) {
 
 static void describe_checkpoint(const gw_handle *ended, char *text, size_t size) {
     (void)ended;
-    snprintf(text, size, "checkpoint");
+    snprintf(text, size, "a checkpoint");
 }
 
 static gw_handle_kind checkpoint_kind = {.size = sizeof(gw_checkpoint),

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime/core/process.h"
 #include "runtime/core/site.h"
+#include "runtime/core/trace.h"
 
 /* A backward makes a few temporaries for each tensor of its forward. A tensor's tombstone takes about 300 bytes. */
 enum { FEWEST_TOMBSTONES = 1 << 14, MOST_TOMBSTONES = 1 << 18, TOMBSTONES_FOR_EACH_IN_A_SCOPE = 8 };
@@ -85,26 +85,34 @@ void gw_handle_release(void *handle, const char *name) {
     }
 }
 
-static const char *how_it_ended(const char *function) {
-    if (!function || strcmp(function, "gw_scope_end") == 0) {
-        return "whose scope ended";
+typedef struct {
+    char text[1024];
+} phrase;
+
+/* A site's strings need only last until gw_shutdown. */
+static phrase call_at(const char *lead, gw_call_site site) {
+    phrase call = {""};
+    if (site.file && gw_running_process()) {
+        snprintf(call.text, sizeof call.text, "%s %s at %s:%d", lead, site.function, site.file, site.line);
     }
-    return strstr(function, "release") ? "which was released" : "whose scope has ended, and which was freed";
+    return call;
 }
 
 bool gw_fail_ended(const gw_handle *handle, const char *name) {
-    enum { PART_BYTES = 1024 };
-    char what[PART_BYTES], made[PART_BYTES] = "", ended[PART_BYTES] = "whose scope has ended";
-    handle->kind->describe(handle, what, sizeof what);
-    /* A site's strings need only last until gw_shutdown. */
-    if (handle->made.file && gw_running_process()) {
-        snprintf(made, sizeof made, " from %s at %s:%d", handle->made.function, handle->made.file, handle->made.line);
+    if (gw_failed()) {
+        return false;
     }
-    if (handle->ended.file && gw_running_process()) {
-        snprintf(ended, sizeof ended, "%s at %s:%d", how_it_ended(handle->ended.function), handle->ended.file,
-                 handle->ended.line);
-    }
-    return gw_fail(GW_ERR_STATE, "`%s` no longer exists: it is the %s%s, %s%s. To use it after its scope, %s", name,
-                   what, made, ended, handle->is_reused ? " (or one that ended many steps before that)" : "",
+    phrase what;
+    handle->kind->describe(handle, what.text, sizeof what.text);
+    gw_record_conflict(&(gw_conflict){.rule = GW_RULE_USE_AFTER_SCOPE,
+                                      .tensor = what.text,
+                                      .ndim = -1,
+                                      .saved = gw_site_of(handle->made),
+                                      .backward = gw_site_of(handle->ended),
+                                      .write = gw_site_of(gw_current_site())});
+    return gw_fail(GW_ERR_STATE, "%s: `%s` is used after its scope has ended. It was %s%s%s%s. To keep it, %s",
+                   gw_rule_code(GW_RULE_USE_AFTER_SCOPE), name, what.text, call_at(" from", handle->made).text,
+                   call_at(", freed by", handle->ended).text,
+                   handle->is_reused ? " (or else something that ended many steps earlier)" : "",
                    handle->kind->how_to_keep);
 }

@@ -5,7 +5,7 @@
  *
  *     h = gw_detach(out);      line 16
  *     gw_scope_end(scope);     line 20: the tensor's data is freed, and its tombstone joins a queue
- *     gw_add(x, h);            fails: `b` is the [2, 4] tensor from line 16, whose scope ended at line 20
+ *     gw_add(x, h);            fails: `b` was a [2, 4] tensor from line 16, freed at line 20
  *
  * The oldest tombstone is used again only when the queue is long, several times as long as any scope has been. So
  * memory stays flat, and whatever ended in one step is still recognised in the next. */
@@ -23,9 +23,9 @@ typedef struct gw_handle gw_handle;
 typedef struct {
     size_t size;
     gw_destroy_fn *destroy;
-    /* Writes "[2, 4] tensor", from what `destroy` has left. */
+    /* Writes "a [2, 4] tensor", from what `destroy` has left. */
     void (*describe)(const gw_handle *ended, char *text, size_t size);
-    const char *how_to_keep; /* "keep it with gw_retain" */
+    const char *how_to_keep; /* "call gw_retain" */
 
     pthread_mutex_t lock;
     gw_handle *oldest, *newest;

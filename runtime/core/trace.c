@@ -99,6 +99,14 @@ static bool needs_warning(const gw_conflict *conflict) {
            !gw_conflict_is_ignored(conflict);
 }
 
+void gw_record_conflict(const gw_conflict *conflict) {
+    if (gw_is_first_warning(gw_rule_code(conflict->rule), conflict->write.file, conflict->write.line)) {
+        gw_recorder_conflicts(trace.recorder, conflict, 1);
+    } else {
+        gw_recorder_conflicts_later(trace.recorder, conflict, 1);
+    }
+}
+
 void gw_report_conflicts(const gw_conflict *conflicts, size_t count, gw_status status) {
     size_t named = 0;
     while (status == GW_OK && named < count && !needs_warning(&conflicts[named])) {

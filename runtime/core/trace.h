@@ -12,6 +12,9 @@ void gw_trace_event(gw_event_kind kind, const char *model, const char *name, int
  * With GW_OK it warns instead, once for each rule and place. Any thread may call it. */
 void gw_report_conflicts(const gw_conflict *conflicts, size_t count, gw_status status);
 
+/* Only records it, for a caller that words the failure itself. */
+void gw_record_conflict(const gw_conflict *conflict);
+
 /* Commits everything and marks this rank as failed, before the job is aborted. Any thread may call it. */
 void gw_trace_abort(void);
 

@@ -62,7 +62,7 @@ static void destroy_module(gw_object *object) {
 }
 
 static void describe_module(const gw_handle *ended, char *text, size_t size) {
-    snprintf(text, size, "%s module", ((const gw_module *)ended)->type_name);
+    snprintf(text, size, "a module (%s)", ((const gw_module *)ended)->type_name);
 }
 
 static gw_handle_kind module_kind = {.size = sizeof(gw_module),

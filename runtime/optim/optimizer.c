@@ -39,7 +39,7 @@ static void destroy_optimizer(gw_object *object) {
 }
 
 static void describe_optimizer(const gw_handle *ended, char *text, size_t size) {
-    snprintf(text, size, "%s optimizer", ((const gw_optimizer *)ended)->algorithm->name);
+    snprintf(text, size, "an optimizer (%s)", ((const gw_optimizer *)ended)->algorithm->name);
 }
 
 static gw_handle_kind optimizer_kind = {.size = sizeof(gw_optimizer),

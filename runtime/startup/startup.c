@@ -6,6 +6,7 @@
 #include "runtime/core/process.h"
 #include "runtime/core/trace.h"
 #include "runtime/distributed/group.h"
+#include "support/descriptors.h"
 
 /* The launcher kills every rank once one has failed, so the trace is completed before this rank leaves the group. */
 static void leave_job(int exit_status, const char *failure) {
@@ -53,6 +54,7 @@ static bool open_device_and_trace(const gw_settings *settings, const gw_backend 
 }
 
 static bool join_job(void) {
+    gw_fill_standard_descriptors(); /* before MPI opens its sockets, or our warnings might go into one */
     if (!gw_group_join()) {
         return false;
     }

@@ -55,7 +55,7 @@ static void destroy_tensor(gw_object *object) {
 
 static void describe_tensor(const gw_handle *ended, char *text, size_t size) {
     const gw_tensor *x = (const gw_tensor *)ended;
-    snprintf(text, size, "%s %s", gw_shape_text(&x->layout.shape).text, x->is_parameter ? "parameter" : "tensor");
+    snprintf(text, size, "a %s %s", gw_shape_text(&x->layout.shape).text, x->is_parameter ? "parameter" : "tensor");
 }
 
 static gw_handle_kind tensor_kind = {.size = sizeof(gw_tensor),

@@ -90,6 +90,8 @@ def test_every_function_refuses_what_has_ended(train, source_dir, tmp_path):
     answers = dict(line.split("|", 1) for line in job.stdout.splitlines())
     assert len(probes) > 250
     unrefused = {
-        call: answers.get(str(n)) for n, call in enumerate(probes) if "no longer exists" not in answers.get(str(n), "")
+        call: answers.get(str(n))
+        for n, call in enumerate(probes)
+        if "after its scope has ended" not in answers.get(str(n), "")
     }
     assert unrefused == {}, job.stderr

@@ -94,9 +94,11 @@ def test_a_tensor_used_after_its_scope_is_named(train):
     used, made, ended = (rf"\S*{name}:{line_of(name, text)}" for text in ("gw_add(", "gw_detach(", "gw_scope_end("))
     assert job.status != 0
     assert re.search(
-        rf"{used}: gw_add: `b` .* \[2, 4\] tensor from gw_detach at {made}, whose scope ended at {ended}", job.stdout
+        rf"{used}: gw_add: .*`b` .* \[2, 4\] tensor from gw_detach at {made}, freed by gw_scope_end at {ended}",
+        job.stdout,
     )
     assert "step 1" not in job.stdout
+    assert job.rows("SELECT DISTINCT rule, write_line FROM conflicts") == [("GW011", line_of(name, "gw_add("))]
 
 
 def test_a_load_that_matches_nothing_fails_and_says_what_would_match(train):

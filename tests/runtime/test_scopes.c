@@ -46,7 +46,7 @@ static void the_error_says_what_ended_an_object_that_outlived_its_scope(void **s
     assert_int_equal(gw_numel(weight), 6);
     gw_module_release(layer);
     assert_refused(gw_sum(weight), GW_ERR_STATE, "[3, 2] parameter from gw_nn_linear");
-    assert_refused(gw_forward(layer, gw_eye(2)), GW_ERR_STATE, "which was released at");
+    assert_refused(gw_forward(layer, gw_eye(2)), GW_ERR_STATE, "freed by gw_module_release at");
 }
 
 int main(void) {
