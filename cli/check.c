@@ -1,6 +1,7 @@
 #include <getopt.h>
 #include <string.h>
 
+#include "analyzer/project/paths.h"
 #include "analyzer/report/autofix.h"
 #include "analyzer/report/changeset.h"
 #include "analyzer/report/report.h"
@@ -148,7 +149,12 @@ static bool parse_options(check_options *options, int argc, char **argv) {
 static void print_result(const gw_results *result, const check_options *options) {
     if (options->diff) {
         g_autoptr(gw_changeset) patch = gw_changeset_new(result->findings, G_MAXUINT);
+        g_autofree char *folder = gw_changeset_folder(patch);
+        g_autofree char *current = gw_real_path(".", NULL);
         gw_changeset_print(patch, stdout);
+        if (!g_str_equal(folder, current)) {
+            fprintf(stderr, "The patch changes a file outside this folder: apply it in %s\n", folder);
+        }
     } else if (options->format == FORMAT_JSON) {
         gw_report_json(result, stdout);
     } else if (options->format == FORMAT_SARIF) {

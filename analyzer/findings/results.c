@@ -9,6 +9,7 @@ gw_results *gw_results_new(gw_finding_filter *filter, void *user) {
         .notes = g_array_new(FALSE, FALSE, sizeof(gw_note)),
         .omissions = g_array_new(FALSE, FALSE, sizeof(gw_note)),
         .skipped = g_array_new(FALSE, FALSE, sizeof(gw_note)),
+        .unchecked = g_array_new(FALSE, FALSE, sizeof(gw_note)),
         .analysed = g_ptr_array_new(),
         .filter = filter,
         .user = user,
@@ -30,6 +31,7 @@ void gw_results_free(gw_results *results) {
     g_array_unref(results->notes);
     g_array_unref(results->omissions);
     g_array_unref(results->skipped);
+    g_array_unref(results->unchecked);
     g_ptr_array_unref(results->analysed);
     g_hash_table_unref(results->backwards);
     g_hash_table_unref(results->reported);
@@ -139,14 +141,23 @@ void gw_results_analysed(gw_results *results, const char *path) {
     g_ptr_array_add(results->analysed, (char *)gw_results_text(results, "%s", path));
 }
 
-static void raise_coverage(gpointer place, gpointer coverage, gpointer backwards) {
-    int known = GPOINTER_TO_INT(g_hash_table_lookup(backwards, place));
-    g_hash_table_insert(backwards, place, GINT_TO_POINTER(MAX(known, GPOINTER_TO_INT(coverage))));
+typedef struct {
+    gw_source_span span;
+    gw_coverage coverage;
+} backward_call;
+
+static void raise_coverage(gpointer place, gpointer call, gpointer backwards) {
+    const backward_call *known = g_hash_table_lookup(backwards, place);
+    if (!known || known->coverage < ((const backward_call *)call)->coverage) {
+        g_hash_table_insert(backwards, place, call);
+    }
 }
 
 void gw_results_count_backward(gw_results *results, gw_source_span span, gw_coverage coverage) {
     const char *place = gw_results_text(results, "%s:%u:%u", span.file, span.first_line, span.first_column);
-    raise_coverage((char *)place, GINT_TO_POINTER(coverage), results->backwards);
+    backward_call *call = g_memdup2(&(backward_call){gw_results_span(results, span), coverage}, sizeof *call);
+    g_ptr_array_add(results->storage, call);
+    raise_coverage((char *)place, call, results->backwards);
 }
 
 bool gw_results_claim(gw_results *results, const gw_finding *finding) {
@@ -185,8 +196,11 @@ static void sort_distinct(GArray *notes) {
     g_array_set_size(notes, kept);
 }
 
-static void count_coverage(G_GNUC_UNUSED gpointer place, gpointer coverage, gpointer results) {
-    ((gw_results *)results)->checked += GPOINTER_TO_INT(coverage) == GW_BACKWARD_CHECKED;
+static void list_unchecked(G_GNUC_UNUSED gpointer place, gpointer value, gpointer results) {
+    const backward_call *call = value;
+    gw_note note = {call->span, call->coverage == GW_BACKWARD_NOT_REACHED ? "no path that was followed reaches it"
+                                                                          : "a part of its graph was not followed"};
+    g_array_append_vals(((gw_results *)results)->unchecked, &note, call->coverage != GW_BACKWARD_CHECKED);
 }
 
 void gw_results_finish(gw_results *results) {
@@ -202,6 +216,8 @@ void gw_results_finish(gw_results *results) {
     }
     g_ptr_array_set_size(results->analysed, (gint)kept);
     results->backward_calls = g_hash_table_size(results->backwards);
-    results->checked = 0;
-    g_hash_table_foreach(results->backwards, count_coverage, results);
+    g_array_set_size(results->unchecked, 0);
+    g_hash_table_foreach(results->backwards, list_unchecked, results);
+    g_array_sort(results->unchecked, compare_notes);
+    results->checked = results->backward_calls - results->unchecked->len;
 }

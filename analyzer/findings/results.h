@@ -16,12 +16,14 @@ typedef struct {
     GArray *skipped;     /* of gw_note: files that were passed over, each with its language as the message */
     GPtrArray *analysed; /* the real paths of the sources */
     unsigned runs;       /* of programs that train */
-    unsigned backward_calls, checked; /* set by gw_results_finish */
+    /* Set by gw_results_finish. */
+    unsigned backward_calls, checked;
+    GArray *unchecked; /* of gw_note: the other backward calls, each with the reason */
 
     gw_finding_filter *filter; /* or NULL */
     void *user;
 
-    GHashTable *backwards; /* from a place to its coverage */
+    GHashTable *backwards; /* from a place to what is known of the backward there */
     GHashTable *reported;  /* the keys of the findings */
     GHashTable *texts;     /* each is stored once */
     GHashTable *sources;   /* from a path to its GBytes */

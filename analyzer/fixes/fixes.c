@@ -235,11 +235,13 @@ static bool make_automatic(fix_search *fixer, const GArray *patches) {
 /* Returns false if there was no time left to try every remedy. */
 static bool find_fixes(fix_search *fixer, const gw_sim_finding *finding, gw_finding *described) {
     g_autoptr(GArray) fixes = g_array_new(FALSE, FALSE, sizeof(gw_checked_fix));
+    gw_remedy_case known = {.rule = finding->rule, .framework = described->framework};
     bool has_automatic = false;
     for (int keeps_gradients = 1; keeps_gradients >= 0; keeps_gradients--) {
         for (gw_remedy remedy = GW_REMEDY_NONE + 1; remedy < GW_REMEDY_END; remedy++) {
+            bool is_due = gw_remedy_keeps_gradients(remedy) == keeps_gradients && gw_remedy_applies(remedy, &known);
             solution found =
-                gw_remedy_keeps_gradients(remedy) == keeps_gradients ? solve(fixer, finding, remedy) : (solution){0};
+                is_due ? solve(fixer, finding, remedy) : (solution){0};
             if (!found.patches) {
                 continue;
             }

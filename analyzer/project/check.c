@@ -59,7 +59,7 @@ static bool check_language(const gw_project *project, const gw_evaluator *evalua
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     for (guint i = 0; i < project->files->len; i++) {
         const char *path = project->files->pdata[i];
-        if (gw_evaluator_of(path, true) == evaluator) {
+        if (g_hash_table_lookup(project->languages, path) == evaluator) {
             g_ptr_array_add(files, (char *)path);
         }
     }
@@ -83,7 +83,7 @@ gw_results *gw_check_project(const gw_project *project, char **error) {
     g_mutex_init(&filter.lock);
     g_autoptr(gw_results) results = gw_results_new(is_wanted, &filter);
     for (guint i = 0; i < project->files->len; i++) {
-        if (!gw_evaluator_of(project->files->pdata[i], true)) {
+        if (!g_hash_table_lookup(project->languages, project->files->pdata[i])) {
             gw_results_omit(results, (gw_source_span){.file = project->files->pdata[i]}, "this folder cannot be read");
         }
     }

@@ -49,7 +49,7 @@ void gw_discover_in_folder(GPtrArray *files, const char *folder, const gw_config
         }
         if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (gw_evaluator_of(name, false)) {
-                g_ptr_array_add(files, gw_real_path(path, NULL));
+                g_ptr_array_add(files, g_steal_pointer(&path));
             }
         } else if (!g_file_test(path, G_FILE_TEST_IS_SYMLINK) && !belongs_to_a_tool(path, name)) {
             gw_discover_in_folder(files, path, config);
@@ -93,7 +93,7 @@ bool gw_discover_in_repository(GPtrArray *files, const char *root, const gw_conf
             continue;
         }
         if (gw_evaluator_of(path, false)) {
-            g_ptr_array_add(files, gw_real_path(path, NULL));
+            g_ptr_array_add(files, g_strdup(path));
         } else if (g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
             gw_discover_in_folder(files, path, config); /* Git lists a submodule as one entry */
         }

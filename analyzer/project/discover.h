@@ -1,4 +1,4 @@
-/* Finding source files in folders and in Git repositories. Each function appends real paths to `files`. */
+/* Finding source files in folders and in Git repositories. Each function appends absolute paths to `files`. */
 #ifndef GRADWATCH_ANALYZER_PROJECT_DISCOVER_H
 #define GRADWATCH_ANALYZER_PROJECT_DISCOVER_H
 

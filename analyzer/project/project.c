@@ -30,6 +30,7 @@ void gw_project_free(gw_project *project) {
     gw_config_clear(&project->config);
     g_free(project->root);
     g_ptr_array_unref(project->paths);
+    g_hash_table_unref(project->languages);
     g_ptr_array_unref(project->files);
     g_clear_pointer(&project->changed, g_hash_table_unref);
     g_free(project);
@@ -94,7 +95,8 @@ static bool configure(gw_config *config, const gw_project_request *request, cons
 
 static void add_files_at(GPtrArray *files, const char *path, const gw_config *config) {
     if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        gw_discover_in_folder(files, path, config);
+        g_autofree char *folder = gw_real_path(path, NULL);
+        gw_discover_in_folder(files, folder, config);
     } else {
         g_ptr_array_add(files, g_strdup(path));
     }
@@ -102,7 +104,7 @@ static void add_files_at(GPtrArray *files, const char *path, const gw_config *co
 
 static bool list_given(GPtrArray *files, gw_project *project, const whereabouts *where, char **error) {
     for (guint i = 0; i < where->paths->len; i++) {
-        add_files_at(files, where->paths->pdata[i], &project->config);
+        add_files_at(files, project->request->paths->pdata[i], &project->config);
     }
     project->lists_build = where->paths->len == 0 && project->request->build_dir;
     if (where->paths->len == 0 && !project->lists_build) {
@@ -165,7 +167,7 @@ gw_project *gw_project_open(const gw_project_request *request, char **error) {
                             .config = gw_config_defaults(),
                             .root = choose_root(&where),
                             .paths = g_ptr_array_ref(where.paths),
-                            .files = gw_strings_new(),
+                            .files = gw_strings_new(), .languages = gw_string_set_new(),
                             .compiler_flags = is_one_script ? NULL : request->words,
                             .script_arguments = is_one_script ? request->words : NULL};
     g_autoptr(GPtrArray) files = gw_strings_new();
@@ -173,6 +175,11 @@ gw_project *gw_project_open(const gw_project_request *request, char **error) {
         !(request->changed ? list_for_changes(files, project, &where, error)
                            : list_given(files, project, &where, error))) {
         return NULL;
+    }
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *name = files->pdata[i];
+        files->pdata[i] = gw_real_path(name, NULL);
+        g_hash_table_insert(project->languages, g_strdup(files->pdata[i]), (gpointer)gw_evaluator_of(name, true));
     }
     gw_add_sorted_and_distinct(project->files, files);
     return g_steal_pointer(&project);

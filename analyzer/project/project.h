@@ -26,6 +26,7 @@ typedef struct {
     char *root;
     GPtrArray *paths;    /* those that were named, as real paths */
     GPtrArray *files;    /* real paths, sorted and each once; also folders that cannot be read */
+    GHashTable *languages; /* from each to its gw_evaluator, which goes by the name of a link and not of its target */
     GHashTable *changed; /* the real paths whose programs are wanted; NULL if all are */
     bool lists_build;    /* the files are to come from compile_commands.json */
     bool takes_all;      /* the files are those of the whole project, as for --changed */

@@ -30,6 +30,8 @@ GString *gw_patched_text(const gw_file_change *file, guint first, guint count, s
 bool gw_changeset_apply(const gw_changeset *patch, char **error);
 bool gw_changeset_revert(const gw_changeset *patch, char **error);
 
+/* Where the diff applies: the current folder, or the nearest above it that holds all the files. */
+char *gw_changeset_folder(const gw_changeset *patch);
 /* As a unified diff for `git apply` or `patch -p1`. */
 void gw_changeset_print(const gw_changeset *patch, FILE *out);
 

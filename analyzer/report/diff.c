@@ -1,7 +1,7 @@
 /* A patch as a unified diff. The edits say where the changes are, so nothing has to be searched for. */
 #include "analyzer/report/changeset.h"
 
-#include "analyzer/report/wording.h"
+#include "analyzer/project/paths.h"
 
 #include <string.h>
 
@@ -121,9 +121,8 @@ static void print_hunk(const GArray *old, const change *changes, guint count, in
     print_lines(' ', old, first, end, out);
 }
 
-static void print_file(const gw_file_change *file, FILE *out) {
-    const char *path = gw_shown_path(file->path);
-    path += *path == '/';
+static void print_file(const gw_file_change *file, const char *folder, FILE *out) {
+    const char *path = gw_path_below(file->path, folder);
     const char *after_name = strchr(path, ' ') ? "\t" : ""; /* tells `patch` where the name ends */
     fprintf(out, "--- a/%s%s\n+++ b/%s%s\n", path, after_name, path, after_name);
     g_autoptr(GArray) old = split_lines(file->original);
@@ -138,8 +137,20 @@ static void print_file(const gw_file_change *file, FILE *out) {
     }
 }
 
-void gw_changeset_print(const gw_changeset *patch, FILE *out) {
+char *gw_changeset_folder(const gw_changeset *patch) {
+    g_autofree char *current = gw_real_path(".", NULL);
+    g_autoptr(GPtrArray) paths = g_ptr_array_new();
+    g_ptr_array_add(paths, current);
     for (guint i = 0; i < patch->files->len; i++) {
-        print_file(patch->files->pdata[i], out);
+        g_ptr_array_add(paths, (char *)((const gw_file_change *)patch->files->pdata[i])->path);
+    }
+    return gw_common_folder(paths);
+}
+
+void gw_changeset_print(const gw_changeset *patch, FILE *out) {
+    g_autofree char *folder = gw_changeset_folder(patch);
+    for (guint i = 0; i < patch->files->len; i++) {
+        print_file(patch->files->pdata[i], folder, out);
     }
 }
+

@@ -77,10 +77,11 @@ void gw_report_json(const gw_results *result, FILE *out) {
     for (guint i = 0; i < result->findings->len; i++) {
         json_array_append_new(findings, finding_json(&g_array_index(result->findings, gw_finding, i)));
     }
-    gw_json_print(json_pack("{so so so so si s{si si}}", "findings", findings, "notes",
+    gw_json_print(json_pack("{so so so so si s{si si so}}", "findings", findings, "notes",
                             notes_json(result->notes, "message"), "not_analysed",
                             notes_json(result->omissions, "message"), "skipped",
                             notes_json(result->skipped, "language"), "files_analysed", (int)result->analysed->len,
-                            "coverage", "backward_calls", (int)result->backward_calls, "checked", (int)result->checked),
+                            "coverage", "backward_calls", (int)result->backward_calls, "checked", (int)result->checked,
+                            "unchecked", notes_json(result->unchecked, "message")),
                   out);
 }

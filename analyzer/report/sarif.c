@@ -77,7 +77,19 @@ static json_t *fix_json(const gw_finding *finding, const gw_checked_fix *fix) {
     return json_pack("{so so}", "description", message(description), "artifactChanges", changes);
 }
 
-static json_t *result_json(const gw_finding *finding) {
+/* Follows an alert from commit to commit while its line moves. `seen` counts lines that are alike. */
+static json_t *fingerprint(const gw_finding *finding, GHashTable *seen) {
+    gw_source_span span = finding->write.span;
+    g_autofree char *line = g_strstrip(gw_line_at(span.file, span.first_line, 1).text);
+    g_autofree char *text = g_strjoin("\n", gw_rule_code(finding->rule), gw_shown_path(span.file), line, NULL);
+    char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    guint occurrence = GPOINTER_TO_UINT(g_hash_table_lookup(seen, digest)) + 1;
+    json_t *value = json_sprintf("%.16s:%u", digest, occurrence);
+    g_hash_table_insert(seen, digest, GUINT_TO_POINTER(occurrence));
+    return value;
+}
+
+static json_t *result_json(const gw_finding *finding, GHashTable *seen) {
     gw_event events[GW_MAX_EVENTS];
     size_t count = gw_events_of(finding, events);
     json_t *related = json_array();
@@ -93,20 +105,30 @@ static json_t *result_json(const gw_finding *finding) {
         }
     }
     g_autofree char *text = g_strjoin(". ", finding->message, finding->needs, NULL);
-    return json_pack("{ss si ss so s[o] so so so}", "ruleId", gw_rule_code(finding->rule), "ruleIndex",
+    return json_pack("{ss si ss so s[o] so so so s{so} s{ss*}}", "ruleId", gw_rule_code(finding->rule), "ruleIndex",
                      (int)finding->rule - 1, "level", gw_severity_of(finding->rule), "message", message(text),
                      "locations", location(finding->write.span, NULL), "relatedLocations", related, "codeFlows",
-                     code_flows(events, count), "fixes", fixes);
+                     code_flows(events, count), "fixes", fixes, "partialFingerprints", "primaryLocationLineHash",
+                     fingerprint(finding, seen), "properties", "harm", gw_harm_name(finding->harm));
+}
+
+static char *full_description(gw_rule rule) {
+    const gw_rule_record *record = gw_rule_of(rule);
+    return g_strdup_printf("%s%s%s It is reported at %s.", record->summary, record->consequence ? " " : "",
+                           record->consequence ? record->consequence : "", record->reported_at);
 }
 
 static json_t *tool_json(void) {
     json_t *rules = json_array();
     for (gw_rule rule = GW_RULE_NONE + 1; rule < GW_RULE_END; rule++) {
         const char *code = gw_rule_code(rule);
-        json_array_append_new(rules, json_pack("{ss ss so s{ss ss} s{ss}}", "id", code, "name", gw_rule_name(rule),
-                                               "shortDescription", message(gw_rule_summary(rule)), "help", "text",
-                                               gw_rule_summary(rule), "markdown", gw_rule_page(rule),
-                                               "defaultConfiguration", "level", gw_severity_of(rule)));
+        g_autofree char *description = full_description(rule);
+        json_array_append_new(rules, json_pack("{ss ss so so s{ss ss} s{ss} s{s[s] ss}}", "id", code, "name",
+                                               gw_rule_name(rule), "shortDescription", message(gw_rule_summary(rule)),
+                                               "fullDescription", message(description), "help", "text",
+                                               gw_rule_page(rule), "markdown", gw_rule_page(rule),
+                                               "defaultConfiguration", "level", gw_severity_of(rule), "properties",
+                                               "tags", "correctness", "problem.severity", gw_severity_of(rule)));
     }
     return json_pack("{s{ss ss so}}", "driver", "name", "gradwatch", "version", GRADWATCH_VERSION, "rules", rules);
 }
@@ -127,19 +149,21 @@ static json_t *invocation_json(const gw_results *result) {
         const gw_note *note = &g_array_index(result->notes, gw_note, i);
         add_notification(notifications, "note", note->span, note->message);
     }
-    return json_pack("{sb so}", "executionSuccessful", result->omissions->len == 0, "toolExecutionNotifications",
-                     notifications);
+    /* GitHub refuses a whole upload that says it failed. The exit status and the notifications tell of omissions. */
+    return json_pack("{sb so}", "executionSuccessful", true, "toolExecutionNotifications", notifications);
 }
 
 void gw_report_sarif(const gw_results *result, FILE *out) {
     json_t *results = json_array();
+    g_autoptr(GHashTable) seen = gw_string_set_new();
     for (guint i = 0; i < result->findings->len; i++) {
-        json_array_append_new(results, result_json(&g_array_index(result->findings, gw_finding, i)));
+        json_array_append_new(results, result_json(&g_array_index(result->findings, gw_finding, i), seen));
     }
     g_autofree char *current = gw_real_path(".", NULL);
     g_autofree char *base = g_build_path("/", current, "/", NULL);
-    json_t *run = json_pack("{so s[o] s{s{so}} ss so}", "tool", tool_json(), "invocations", invocation_json(result),
-                            "originalUriBaseIds", base_id, "uri", uri_for(base), "columnKind", "unicodeCodePoints",
-                            "results", results);
+    json_t *run = json_pack("{so s[o] s{s{so}} ss so s{si si}}", "tool", tool_json(), "invocations",
+                            invocation_json(result), "originalUriBaseIds", base_id, "uri", uri_for(base), "columnKind",
+                            "unicodeCodePoints", "results", results, "properties", "backward_calls",
+                            (int)result->backward_calls, "checked", (int)result->checked);
     gw_json_print(json_pack("{ss ss s[o]}", "$schema", schema, "version", "2.1.0", "runs", run), out);
 }

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MAX_QUOTED_BYTES = 200, BYTES_BEFORE_CARET = 60 };
+enum { MAX_QUOTED_BYTES = 200, BYTES_BEFORE_CARET = 60, MAX_UNCHECKED_SHOWN = 10 };
 
 static const char bold[] = "\033[1m";
 static const char red[] = "\033[1;31m";
@@ -148,6 +148,16 @@ void gw_report_text(const gw_results *result, FILE *out) {
     for (guint i = 0; i < result->notes->len; i++) {
         const gw_note *note = &g_array_index(result->notes, gw_note, i);
         print_note(&to, note->span, note->message);
+    }
+    for (guint i = 0; i < MIN(result->unchecked->len, MAX_UNCHECKED_SHOWN); i++) {
+        const gw_note *call = &g_array_index(result->unchecked, gw_note, i);
+        print_heading(&to, call->span, cyan, "unchecked backward");
+        print(&to, NULL, "%s", call->message);
+        end_line(&to);
+    }
+    if (result->unchecked->len > MAX_UNCHECKED_SHOWN) {
+        print(&to, NULL, "and %u more, which --format json lists", result->unchecked->len - MAX_UNCHECKED_SHOWN);
+        end_line(&to);
     }
 }
 

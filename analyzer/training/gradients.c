@@ -213,9 +213,10 @@ void gw_sim_set_gradient(gw_sim *sim, gw_value tensor, gw_value gradient) {
         leaf->has_gradient = gw_guard_select(guards, paths, is_given, leaf->has_gradient);
         if (given.count == 1) {
             leaf->gradient = given.items[0].value.pointer;
-            gw_sim_storage *storage = leaf->gradient->storage;
-            storage->is_bucket |= storage->gradient_of && storage->gradient_of != leaf;
-            storage->gradient_of = leaf;
+            for (gw_sim_storage *storage = leaf->gradient->storage; storage; storage = storage->may_be) {
+                storage->is_bucket |= storage->gradient_of && storage->gradient_of != leaf;
+                storage->gradient_of = leaf;
+            }
         }
     }
 }
@@ -225,7 +226,8 @@ static void average_bucket(gw_sim *sim, const gw_sim_storage *bucket, gw_guard p
         const GArray *parameters = ((const gw_sim_module *)sim->wrappers->pdata[i])->ddp.parameters;
         for (guint j = 0; j < parameters->len; j++) {
             gw_sim_tensor *leaf = g_array_index(parameters, gw_sim_part, j).pointer;
-            averaged(sim, leaf, leaf->gradient && leaf->gradient->storage == bucket ? paths : GW_NEVER);
+            const gw_sim_storage *storage = leaf->gradient ? leaf->gradient->storage : NULL;
+            averaged(sim, leaf, storage && (storage == bucket || storage->may_be == bucket) ? paths : GW_NEVER);
         }
         sim->space.cost += parameters->len;
     }

@@ -231,6 +231,7 @@ static gw_value view_of(gw_sim *sim, gw_sim_tensor *source, gw_view_kind kind) {
     gw_sim_tensor *view = result.pointer;
     view->is_shard = gw_or(&sim->space.guards, source->is_shard, kind.is_shard);
     if (kind.may_copy && source->strided) {
+        view->storage->may_be = source->storage;
         return result;
     }
     view->storage = source->storage;

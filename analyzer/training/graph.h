@@ -33,6 +33,7 @@ struct gw_sim_storage {
     gw_value wrapper; /* the DDP wrapper around its holder, or 0 */
     gw_sim_origin origin;
     gw_sim_tensor *gradient_of;
+    gw_sim_storage *may_be;     /* for a reshape that is taken to copy, although it may not */
     bool is_bucket;             /* it holds the gradients of several leaves */
     gw_sim_finding *own_update; /* of a parameter: see gradients.c */
     bool is_restored;

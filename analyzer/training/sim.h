@@ -10,8 +10,6 @@
 #include "rules/effects/member.h"
 
 #include <limits.h>
-#define GW_RULE_USE_AFTER_SCOPE GW_RULE_REPLICA_DRIFT // TEMP
-#define GW_REMEDY_RETAIN_TENSOR GW_REMEDY_SAME_UPDATE // TEMP
 
 typedef struct gw_sim gw_sim;
 typedef struct gw_sim_module gw_sim_module;

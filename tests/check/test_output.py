@@ -97,7 +97,41 @@ def test_sarif_validates_and_holds_findings_and_omissions(gradwatch, write, sari
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("my%20app/step.c", SECOND_FORWARD_LINE)
     assert run["tool"]["driver"]["rules"][result["ruleIndex"]]["id"] == result["ruleId"] == "GW001"
     assert result["fixes"]
-    assert not run["invocations"][0]["executionSuccessful"]
+    (invocation,) = run["invocations"]
+    assert invocation["executionSuccessful"]
+    assert [note["level"] for note in invocation["toolExecutionNotifications"]] == ["error"]
+
+
+def test_sarif_has_what_github_requires_and_an_alert_keeps_its_fingerprint(gradwatch, write):
+    def run_for(files):
+        write(files)
+        return json.loads(gradwatch("check", "--format", "sarif").stdout)["runs"][0]
+
+    run = run_for(BUGGY)
+    for rule in run["tool"]["driver"]["rules"]:
+        assert 0 < len(rule["shortDescription"]["text"]) < len(rule["fullDescription"]["text"]) <= 1024
+        assert rule["help"]["text"]
+    (before,) = run["results"]
+    (after,) = run_for({"step.c": "\n" + BUGGY["step.c"]})["results"]
+    assert before["locations"] != after["locations"]
+    assert before["partialFingerprints"]["primaryLocationLineHash"] == after["partialFingerprints"]["primaryLocationLineHash"]
+
+
+def test_code_that_does_not_train_gets_no_all_clear(gradwatch, write):
+    write({"tool.c": "int main(void) { return 0; }\n", "a.cpp": "", "b.cu": ""})
+    result = gradwatch("check")
+    assert result.returncode == 0
+    assert result.stdout == "No training code was found in 1 file; skipped 2 C++ files. Nothing was checked.\n"
+
+
+def test_a_backward_that_no_path_reaches_is_counted_and_named(gradwatch, check, write):
+    write({**CLEAN, "step.c": CLEAN["step.c"] + "void unused(gw_tensor *loss) { gw_backward(loss, 0); }\n"})
+    coverage = check().report["coverage"]
+    assert (coverage["backward_calls"], coverage["checked"], [call["line"] for call in coverage["unchecked"]]) == (2, 1, [9])
+    assert gradwatch("check").stdout.splitlines() == [
+        "step.c:9:32: unchecked backward: no path that was followed reaches it",
+        "No findings in 2 files. Checked 1 of 2 backward calls.",
+    ]
 
 
 def test_sarif_of_a_clean_program_validates(gradwatch, write, sarif_schema):

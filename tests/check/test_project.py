@@ -42,6 +42,8 @@ def test_the_projects_include_folder_needs_no_flag(check, write):
         (["--fix", "--diff"], "does not go with"),
         (["-p", "empty"], "CMAKE_EXPORT_COMPILE_COMMANDS"),
         (["--config", "absent.json"], "absent.json"),
+        (["--torch", "1.12"], "no version of PyTorch from 1.13 on"),
+        (["--torch", "latest"], "no version of PyTorch"),
         (["--frobnicate"], "unknown option"),
     ],
 )
@@ -227,3 +229,16 @@ def test_a_comment_on_a_calling_line_silences_that_caller_only(check, write):
     assert check().found == []
     write({"other.c": MAIN})
     assert check().found == [FINDING]
+
+def test_settings_may_stand_in_pyproject_toml(check, write):
+    write({**BUGGY, "pyproject.toml": '[project]\nname = "x"\n'})
+    assert check().found == [FINDING]
+    write({"pyproject.toml": '[tool.gradwatch]\nignore = ["GW001"]\n'})
+    assert check().found == []
+
+
+def test_an_extension_of_a_python_project_need_not_compile(check, write):
+    write({"setup.py": "", "speedups.c": "#include <NoSuchPython.h>\n"})
+    assert [item["language"] for item in check().report["skipped"] if item["file"].endswith(".c")] == ["C"]
+    write(CLEAN)
+    assert check().omitted == ["speedups.c"]

@@ -35,6 +35,7 @@ typedef struct {
     double unbroken_from;                   /* no iteration since this one was skipped */
     double run_until;                       /* nothing before this one is worth skipping */
     gw_guard waiting_after;                 /* at the instruction after the loop, before it began */
+    gw_guard waiting_after_first;           /* and after its first iteration */
 } running_loop;
 
 static void run_iteration(running_loop *run) {
@@ -162,6 +163,8 @@ static double plan(running_loop *run, gw_progress progress) {
 /* A loop of unknown length, such as one that stacks layers, is not followed index by index for long. */
 static void lower_ambitions(running_loop *run) {
     gw_forecast *forecast = &run->forecast;
+    gw_guard waiting_after = gw_frame_waiting_at(run->frame, run->loop->last + 1);
+    run->waiting_after_first = run->iterations == 1 ? waiting_after : run->waiting_after_first;
     if (run->iterations < SETTLING_ITERATIONS) {
         return;
     }
@@ -169,7 +172,7 @@ static void lower_ambitions(running_loop *run) {
     if (!forecast->sparse && (run->space->cost - run->cost_before > thorough || is_tangled(run))) {
         forecast->sparse = forecast->ignores_indices = run->watch.decisions_changed = true;
     }
-    if (!forecast->ignores_indices && has_been_left(run)) {
+    if (!forecast->ignores_indices && waiting_after != run->waiting_after_first) {
         forecast->ignores_indices = run->watch.decisions_changed = true;
     }
 }
