@@ -10,7 +10,7 @@ set(GRADWATCH_BOOT_DIR "${package_dir}/_boot" PARENT_SCOPE)
 
 file(GLOB shim_sources CONFIGURE_DEPENDS shim/*.c)
 add_library(gradwatch_torch_shim MODULE ${shim_sources})
-target_link_libraries(gradwatch_torch_shim PRIVATE gradwatch_private gradwatch_db gradwatch_rules gradwatch_support PkgConfig::JANSSON)
+target_link_libraries(gradwatch_torch_shim PRIVATE gradwatch_private gradwatch_db gradwatch_judge gradwatch_rules gradwatch_support PkgConfig::JANSSON)
 set_target_properties(gradwatch_torch_shim PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${python_dir}/gradwatch")
 install(TARGETS gradwatch_torch_shim LIBRARY DESTINATION "${python_dir}/gradwatch")

@@ -81,10 +81,10 @@ class Loop:
         self.after_step: list[Callable[[], None]] = []  # `trace.step` has advanced by then
         self.before_next_backward: list[Callable[[], None]] = []  # each is called once
         self.has_optimizer = False
+        self.outer_backward: Backward | None = None  # in progress
         self._session = session
         self._thread = _PerThread()
         self._depth = 0
-        self._outer_site: Site = None
 
     def attach(self) -> None:
         """The engine is a built-in type, so it is replaced by a subclass. Its instances have no state of their own."""
@@ -113,7 +113,8 @@ class Loop:
         self.follow_optimizer(optimizer)
 
     def _observe_backward(self, *args: Any, **kwargs: Any) -> Observation:
-        site, trace = sites.here() or self._outer_site, self._session.trace
+        outer, trace = self.outer_backward, self._session.trace
+        site = sites.here() or (outer.site if outer else None)
         while self.before_next_backward:
             self.before_next_backward.pop()()
         backward = Backward(*_engine_arguments(*args, **kwargs), self._depth == 0, site)
@@ -121,12 +122,14 @@ class Loop:
             if backward.roots and isinstance(backward.roots[0], torch.Tensor):
                 trace.open(backward.roots[0])
             trace.record_event(Event.BACKWARD, site)
-            self._outer_site = site
+            self.outer_backward = backward
         self._depth += 1
         try:
             yield from _around(self.around_backward, backward)
         finally:
             self._depth -= 1
+            if self._depth == 0:
+                self.outer_backward = None
 
     def _observe_step(self, optimizer: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
         trace, outer = self._session.trace, self._thread.step

@@ -52,7 +52,7 @@ class Name(NamedTuple):
 def _unwrap(module: Module) -> Module:
     while True:
         inner = "module" if isinstance(module, (DataParallel, DistributedDataParallel)) else "_orig_mod"
-        if module._modules.get(inner) is None:
+        if inner not in module._modules or module._modules[inner] is None:  # a scripted module has no `get`
             return module
         module = module._modules[inner]
 

@@ -41,11 +41,12 @@ class Guard:
     def __init__(self) -> None:
         self.is_on = True
         self.on_fault: list[Callable[[str], None]] = []  # each is given the reason, as a clause
-        self._owed: list[Warning] = []
+        self._owed: list[Exception] = []
 
-    def raise_later(self, warning: Warning) -> None:
-        """For a warning that the job's filters make an error. It is raised once the call's observers have finished."""
-        self._owed.append(warning)
+    def raise_later(self, error: Exception) -> None:
+        """For a warning that the job's filters or --on-conflict stop make an error. It is raised once the call's
+        observers have finished."""
+        self._owed.append(error)
 
     def fail(self, fault: Exception) -> None:
         if self.is_on:

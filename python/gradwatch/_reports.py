@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ._session import Session
     from ._trace import Trace
 
-Report = dict[str, Any]  # as shim/judge.h describes it, without "outcome"
+Report = dict[str, Any]  # as shim/observation.h describes it, without "outcome"
 
 _EXPLAINED = "_gradwatch_explained"
 

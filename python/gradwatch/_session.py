@@ -13,6 +13,7 @@ Each of the `_PARTS` has an `attach(session)`, which registers its observers:
 The session takes every patch off again when it closes. The map of the package:
 
     _saves/                  writes to tensors that a backward needs
+    _native/                 the write log, in C++, and what builds it
     _ranks/                  DDP's reducer, and collectives
     _api, _listeners         `watch()`, and what its sessions are told; `_pytest_gate` builds on it
     _startup                 waits for `import torch` in a job that `gradwatch run` started
@@ -89,6 +90,17 @@ class Session:
     def patch(self, owner: Any, name: str, value: Any) -> None:
         self._patches.set(owner, name, value)
 
+    def when_imported(self, name: str, callback: Callable[[], None]) -> None:
+        """The callback may run inside the job's own import, which must not fail."""
+
+        def contained() -> None:
+            try:
+                callback()
+            except Exception as fault:
+                self.trace.note(f"the recorder cannot follow {name} in PyTorch {torch.__version__} ({fault!r})")
+
+        self.on_close(when_imported(name, contained))
+
     def on_close(self, callback: Callable[[], object]) -> None:
         """The latest runs first. The observers have stopped by then, and the trace is still open."""
         self._closing.callback(callback)
@@ -126,14 +138,7 @@ class Session:
         self.audits.attach()
         self.reports.attach(self)
         self.guard.is_on = True
-        self.on_close(when_imported("torch._dynamo", self._hide_from_compiler))
-
-    def _hide_from_compiler(self) -> None:
-        """This runs inside the job's own import, which must not fail."""
-        try:
-            hide_from_compiler()
-        except Exception as fault:
-            self.guard.fail(fault)
+        self.when_imported("torch._dynamo", hide_from_compiler)
 
 
 def _follow_fork() -> None:

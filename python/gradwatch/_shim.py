@@ -5,21 +5,20 @@ from __future__ import annotations
 import ctypes
 import os
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_uint32, c_void_p
-from enum import IntEnum
+from enum import Enum, IntEnum
 from typing import Any
 
 
-class Cause(IntEnum):
-    """gw_cause"""
+class Cause(str, Enum):
+    """Those of rules/records/causes.def that Python observes. Their numbers come from there."""
 
-    UNSEEN = 0
-    DDP_BUFFER_BROADCAST = 1
-    DDP_INITIAL_SYNC = 2
-    OPTIMIZER_STEP = 3
-    INPLACE_OP = 4
-    RUNNING_STATS_UPDATE = 5
-    LOAD_STATE = 6
-    UNTRACKED_WRITE = 7
+    DDP_BUFFER_BROADCAST = "ddp_buffer_broadcast"
+    DDP_INITIAL_SYNC = "ddp_initial_sync"
+    OPTIMIZER_STEP = "optimizer_step"
+    INPLACE_OP = "inplace_op"
+    RUNNING_STATS_UPDATE = "running_stats_update"
+    LOAD_STATE = "load_state"
+    UNTRACKED_WRITE = "untracked_write"
 
 
 class Event(IntEnum):
@@ -40,12 +39,11 @@ class Options(ctypes.Structure):
         ("run_id", c_char_p),
         ("refusal", c_char_p),
         ("stop", c_bool),
+        ("protect", c_bool),
         ("cpu_requested", c_bool),
     )
 
 
-# Arrays of int64_t are passed as packed bytes, which is far quicker than building ctypes arrays. The call that is
-# made most often leaves its arguments to the default conversions, which are quicker still.
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gw_torch_new": (c_void_p, c_int, c_int, POINTER(Options)),
     "gw_torch_open": (c_char_p, c_void_p, c_int, c_int, c_char_p),
@@ -57,7 +55,8 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gw_torch_close": (None, c_void_p, c_bool),
     "gw_torch_site": (c_uint32, c_void_p, c_char_p, c_int),
     "gw_torch_label": (c_uint32, c_void_p, c_char_p, c_char_p, c_char_p, c_int),
-    "gw_torch_writes": (c_int64,),
+    "gw_torch_cause": (c_int, c_char_p),
+    "gw_torch_write": (None, c_void_p, c_int64, c_uint32, c_uint32, c_int, c_int64, c_bool),
     "gw_torch_event": (c_int64, c_void_p, c_int, c_uint32, c_uint32, c_int64),
     "gw_torch_latest_rows": (c_char_p, c_void_p),
     "gw_torch_listen": (None, c_void_p, c_bool),

@@ -11,22 +11,17 @@ import os
 import sys
 import traceback
 from array import array
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Callable
+from typing import Any, Callable
 
 import torch
 
 from . import _internals as internals
 from . import _shim as native
 from . import _sites as sites
-from ._shim import Event
+from ._shim import Cause, Event
 from ._sites import Site
 from ._startup import say
-
-if TYPE_CHECKING:
-    from ._saves.tensors import Tracked
-    from ._saves.writes import Write
 
 
 def _has_joined_a_group() -> bool:
@@ -86,6 +81,10 @@ class Trace:
             raise MemoryError
         self.handle = ctypes.c_void_p(address)
         self._notes: dict[str, bool] = {}  # whether each has yet to be shown
+        numbers = {cause: self.library.gw_torch_cause(cause.encode()) for cause in Cause}
+        self._causes = {number: cause for cause, number in numbers.items()}
+        self.cause_number: Callable[[Cause], int] = numbers.__getitem__
+        self.before_record: Callable[[], None] = lambda: None  # hands over the writes that came first
         self.before_close: list[Callable[[], None]] = []
         self.reset()
         atexit.register(self._close_at_exit, os.getpid())
@@ -95,12 +94,11 @@ class Trace:
         self.is_open = False
         self.means_to_train = False  # if it then fails before its first backward, the error is still recorded
         self.step = 0
-        self.position = 0  # the `seq` of the latest record
+        self.position = 0  # the `seq` of the latest event
         self._is_rank_final = False
         self._recorded_notes: set[str] = set()
         self._site_ids: dict[Site, int] = {None: 0}
         self._label_ids: dict[tuple[Any, ...], int] = {(None, None, None): 0}
-        self._early_writes: deque[Write] = deque(maxlen=4096)
 
     def open(self, tensor: internals.Tensor | None = None) -> None:
         """Opens the trace, or corrects its rank and device. The tensor is one that the job trains with."""
@@ -121,8 +119,6 @@ class Trace:
         if multiprocessing.parent_process() is not None:  # a forked one leaves without running `atexit`
             multiprocessing.util.Finalize(None, self._close_at_exit, args=(os.getpid(),), exitpriority=-100)
         self._show_notes()
-        while self._early_writes:
-            self.record_write(self._early_writes.popleft())
 
     def give_up(self, reason: str) -> None:
         """Keeps what was recorded, and leaves the run incomplete."""
@@ -151,6 +147,8 @@ class Trace:
         try:
             while self.before_close:
                 self.before_close.pop()()
+            if self.is_open:
+                self.before_record()
         except Exception as fault:  # as after an error on the device
             self.give_up(f"the recorder failed at the end ({fault!r})")
         self.library.gw_torch_close(self.handle, failed)
@@ -176,14 +174,14 @@ class Trace:
     def count_audit(self) -> None:
         self.library.gw_torch_count_audit(self.handle)
 
-    def _site_id(self, site: Site) -> int:
+    def site_id(self, site: Site) -> int:
         number = self._site_ids.get(site)
         if number is None:
             assert site is not None
             number = self._site_ids[site] = self.library.gw_torch_site(self.handle, _encode(site[0]), site[1])
         return number
 
-    def _label_id(self, model: str | None, name: str | None, shape: tuple[int, ...] | None = None) -> int:
+    def label_id(self, model: str | None, name: str | None, shape: tuple[int, ...] | None = None) -> int:
         number = self._label_ids.get((model, name, shape))
         if number is None:
             dims, ndim = (None, -1) if shape is None else (_pack(shape), len(shape))
@@ -191,33 +189,22 @@ class Trace:
             self._label_ids[model, name, shape] = number
         return number
 
-    def _tensor_label_id(self, tracked: Tracked) -> int:
-        model, name = (tracked.name.model, tracked.name.qualified) if tracked.name else (None, None)
-        return self._label_id(model, name, tracked.shape)
-
-    def record_write(self, write: Write) -> None:
-        if not self.is_open:
-            self._early_writes.append(write)
-            return
-        group = write.group
-        if not group.ids_and_labels:
-            ids, labels = [tracked.id for tracked in group.targets], map(self._tensor_label_id, group.targets)
-            group.ids_and_labels = _pack([*ids, *labels])
-        site = self._site_ids.get(write.site) or self._site_id(write.site)
-        self.position = write.last_seq = self.library.gw_torch_writes(
-            self.handle, group.ids_and_labels, write.versions, len(group.targets), write.cause, site
-        )
+    def cause_name(self, number: int) -> Cause | None:
+        return self._causes.get(number)
 
     def record_event(
         self, kind: Event, site: Site, model: str | None = None, name: str | None = None, size: int = 0
     ) -> None:
         if self.is_open:
-            label = self._label_id(model, name)
-            self.position = self.library.gw_torch_event(self.handle, kind, self._site_id(site), label, size)
+            self.before_record()
+            label = self.label_id(model, name)
+            self.position = self.library.gw_torch_event(self.handle, kind, self.site_id(site), label, size)
             self.step += kind is Event.STEP
 
     def report(self, observation: dict[str, Any]) -> str | None:
-        """Has an observation judged and recorded (see shim/judge.h), and returns what the user should be told."""
+        """Has an observation judged and recorded (see shim/observation.h), and returns what the user should be told."""
+        if self.is_open:
+            self.before_record()
         message = ctypes.c_char_p()
         text = _encode(json.dumps(observation, ensure_ascii=False))
         if not self.library.gw_torch_report(self.handle, text, ctypes.byref(message)):

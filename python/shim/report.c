@@ -1,8 +1,8 @@
-/* Records a verdict, and decides whether the user hears of it. */
+/* Records the conflicts of an observation, and decides whether the user hears of them. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "python/shim/judge.h"
+#include "python/shim/observation.h"
 #include "python/shim/rows.h"
 #include "python/shim/session.h"
 #include "rules/ignores.h"
@@ -22,9 +22,9 @@ static json_int_t count_repeat(gw_torch_session *session, const gw_conflict *con
     return before;
 }
 
-static bool list_rows(gw_torch_session *session, const gw_torch_verdict *verdict, const char *message) {
+static bool list_rows(gw_torch_session *session, const gw_torch_conflicts *found, const char *message) {
     const int64_t last_seq = gw_recorder_position(session->recorder);
-    json_t *rows = gw_torch_rows(verdict->conflicts, verdict->count, &session->context, last_seq);
+    json_t *rows = gw_torch_rows(found->conflicts, found->count, &session->context, last_seq);
     json_t *news = json_pack("{s:o, s:o}", "conflicts", rows, "explanation", json_string_nocheck(message));
     session->rows = json_dumps(news, JSON_COMPACT);
     json_decref(news);
@@ -32,8 +32,8 @@ static bool list_rows(gw_torch_session *session, const gw_torch_verdict *verdict
 }
 
 /* What is left of a judgement without the ignored conflicts. An error of PyTorch's is explained whatever is ignored. */
-static gw_torch_verdict without_ignored(const gw_torch_verdict *all, bool has_raised, gw_conflict *room) {
-    gw_torch_verdict left = {.conflicts = room, .is_error = all->is_error, .is_quiet = all->is_quiet};
+static gw_torch_conflicts without_ignored(const gw_torch_conflicts *all, bool has_raised, gw_conflict *room) {
+    gw_torch_conflicts left = {.conflicts = room, .is_error = all->is_error, .is_quiet = all->is_quiet};
     bool may_harm = false;
     for (size_t i = 0; i < all->count; i++) {
         if (has_raised || !gw_conflict_is_ignored(&all->conflicts[i])) {
@@ -48,7 +48,7 @@ static gw_torch_verdict without_ignored(const gw_torch_verdict *all, bool has_ra
     return left;
 }
 
-static bool announce(gw_torch_session *session, const gw_torch_verdict *all, const gw_torch_verdict *heard) {
+static bool announce(gw_torch_session *session, const gw_torch_conflicts *all, const gw_torch_conflicts *heard) {
     const json_int_t repeats = heard->count ? count_repeat(session, heard->conflicts, heard->is_quiet) : 0;
     const bool is_told = heard->is_error || (!heard->is_quiet && repeats == 0);
     const bool is_listed = heard->count && session->has_listeners && repeats < MOST_LISTED_REPEATS;
@@ -71,17 +71,17 @@ static bool announce(gw_torch_session *session, const gw_torch_verdict *all, con
     return has_rows;
 }
 
-static bool record(gw_torch_session *session, const gw_torch_verdict *verdict, const json_t *observation) {
-    if (verdict->count == 0) {
+static bool record(gw_torch_session *session, const gw_torch_conflicts *found, const json_t *observation) {
+    if (found->count == 0) {
         return true;
     }
-    gw_conflict *room = calloc(verdict->count, sizeof *room);
+    gw_conflict *room = calloc(found->count, sizeof *room);
     if (!room) {
         return false;
     }
     const char *outcome = json_string_value(json_object_get(observation, "outcome"));
-    const gw_torch_verdict heard = without_ignored(verdict, outcome && strcmp(outcome, "raised") == 0, room);
-    const bool is_announced = announce(session, verdict, &heard);
+    const gw_torch_conflicts heard = without_ignored(found, outcome && strcmp(outcome, "raised") == 0, room);
+    const bool is_announced = announce(session, found, &heard);
     free(room);
     return is_announced;
 }
@@ -104,14 +104,12 @@ bool gw_torch_report(gw_torch_session *session, const char *observation, const c
     free(session->rows);
     session->message = session->rows = NULL;
 
-    const gw_settings *settings = &session->settings;
-    const bool saw_every_step =
-        settings->record_full && settings->full_first_step == 0 && settings->full_last_step == INT64_MAX;
     json_t *parsed = json_loads(observation, 0, NULL);
-    gw_torch_verdict verdict;
-    const bool reported = gw_torch_judge(parsed, saw_every_step, &verdict) && record(session, &verdict, parsed);
-    gw_torch_verdict_free(&verdict);
+    gw_torch_conflicts found;
+    const bool reported = gw_torch_conflicts_of(parsed, &found) && record(session, &found, parsed);
+    gw_torch_conflicts_free(&found);
     json_decref(parsed);
+    session->position = gw_recorder_position(session->recorder);
     *message = session->message;
     return reported;
 }

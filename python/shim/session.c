@@ -8,10 +8,6 @@ static const char *read_settings(gw_torch_session *session) {
     if (!gw_settings_read(settings, &session->error)) {
         return session->error.text;
     }
-    if (settings->on_conflict == GW_ON_CONFLICT_PROTECT) {
-        return "--on-conflict protect is not available for PyTorch jobs, which gradwatch only observes; "
-               "use warn or stop";
-    }
     if (settings->device && strcmp(settings->device, "cpu") != 0) {
         return "--device is not available for PyTorch jobs, which choose their own device; leave it out";
     }
@@ -41,6 +37,7 @@ gw_torch_session *gw_torch_new(int major, int minor, gw_torch_options *options) 
         .run_id = settings->run_id,
         .refusal = refusal,
         .stop = settings->on_conflict == GW_ON_CONFLICT_STOP,
+        .protect = settings->on_conflict == GW_ON_CONFLICT_PROTECT,
         .cpu_requested = settings->device != NULL,
     };
     return session;
@@ -98,23 +95,23 @@ uint32_t gw_torch_label(gw_torch_session *session, const char *model, const char
     return gw_recorder_label(session->recorder, model, name, dims, ndim);
 }
 
-int64_t gw_torch_writes(gw_torch_session *session, const int64_t *tensors, const int64_t *versions, int count,
-                        int cause, uint32_t site) {
-    const int64_t *labels = tensors + count;
-    const int64_t *after = versions + count;
-    int64_t seq = 0;
-    for (int i = 0; i < count; i++) {
-        const gw_write_record write = {
-            .tensor_id = tensors[i],
-            .version = after[i],
-            .label = (gw_label_id)labels[i],
-            .site = site,
-            .cause = (gw_cause)cause,
-            .bumped = after[i] != versions[i],
-        };
-        seq = gw_recorder_write(session->recorder, &write);
-    }
-    return seq;
+int gw_torch_cause(const char *name) {
+    return (int)gw_cause_find(name);
+}
+
+void gw_torch_write(gw_torch_session *session, int64_t tensor, uint32_t label, uint32_t site, int cause,
+                    int64_t version, bool bumped) {
+    const gw_write_record write = {.tensor_id = tensor,
+                                   .version = version,
+                                   .label = label,
+                                   .site = site,
+                                   .cause = (gw_cause)cause,
+                                   .bumped = bumped};
+    session->position = gw_recorder_write(session->recorder, &write);
+}
+
+int64_t gw_torch_position(const gw_torch_session *session) {
+    return session->position;
 }
 
 int64_t gw_torch_event(gw_torch_session *session, int kind, uint32_t site, uint32_t label, int64_t size) {
@@ -122,5 +119,5 @@ int64_t gw_torch_event(gw_torch_session *session, int kind, uint32_t site, uint3
     if (kind == GW_EVENT_STEP) {
         session->context.step++;
     }
-    return gw_recorder_position(session->recorder);
+    return session->position = gw_recorder_position(session->recorder);
 }

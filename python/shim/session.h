@@ -11,6 +11,7 @@ struct gw_torch_session {
     gw_settings settings;
     gw_db_error error;
     gw_recorder *recorder;
+    _Atomic int64_t position; /* the recorder's, for threads that cannot know whether it is still open */
     gw_conflict_context context;
     json_t *warned; /* for each rule and pair of sites, how often it has come up */
     char *message, *rows;

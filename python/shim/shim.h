@@ -17,6 +17,7 @@ typedef struct {
     const char *run_id;                      /* for the processes that this one starts */
     const char *refusal;                     /* why the settings cannot be honoured, or NULL */
     bool stop;                               /* a silently wrong gradient fails its backward */
+    bool protect;                            /* backward gets a copy of what was overwritten */
     bool cpu_requested;
 } gw_torch_options;
 
@@ -37,15 +38,17 @@ GW_TORCH_API void gw_torch_close(gw_torch_session *session, bool failed);
 GW_TORCH_API uint32_t gw_torch_site(gw_torch_session *session, const char *file, int line);
 GW_TORCH_API uint32_t gw_torch_label(gw_torch_session *session, const char *model, const char *name,
                                      const int64_t *dims, int ndim);
-/* Records `count` writes. `tensors` holds their ids and then their labels, `versions` those before and then those
- * after. Returns the `seq` of the last; the others come right before it. */
-GW_TORCH_API int64_t gw_torch_writes(gw_torch_session *session, const int64_t *tensors, const int64_t *versions,
-                                     int count, int cause, uint32_t site);
+/* The number of the cause with that name, or 0. */
+GW_TORCH_API int gw_torch_cause(const char *name);
+/* The native write log calls these two itself. It may ask for the position without the interpreter's lock. */
+GW_TORCH_API void gw_torch_write(gw_torch_session *session, int64_t tensor, uint32_t label, uint32_t site, int cause,
+                                 int64_t version, bool bumped);
+GW_TORCH_API int64_t gw_torch_position(const gw_torch_session *session);
 /* Returns the event's `seq`. */
 GW_TORCH_API int64_t gw_torch_event(gw_torch_session *session, int kind, uint32_t site, uint32_t label, int64_t size);
 
-/* Judges and records one observation, in the JSON that judge.h describes. Sets `message` to the text for the user,
- * valid until the next report, or to NULL if there is nothing new to say. False if it could not be judged. */
+/* Judges and records one observation, in the JSON that observation.h describes. Sets `message` to the text for the
+ * user, valid until the next report, or to NULL if there is nothing new to say. False if it could not be judged. */
 GW_TORCH_API bool gw_torch_report(gw_torch_session *session, const char *observation, const char **message);
 /* The latest report's {"conflicts": ROWS, "explanation"}, with the rows of rows.h. NULL if it had no message, unless
  * there are listeners. */

@@ -4,5 +4,3 @@ gradwatch_python_test(pytorch_jobs LABELS heavy FILES test_healthy.py test_launc
 gradwatch_python_test(pytorch_api LABELS heavy FILES api)
 gradwatch_python_test(pytorch_wheel LABELS heavy FILES test_wheel.py)
 
-gradwatch_c_test(pytorch_judge SOURCES test_judge.c "${PROJECT_SOURCE_DIR}/python/shim/judge.c"
-                 LIBRARIES gradwatch_rules gradwatch_support PkgConfig::JANSSON)

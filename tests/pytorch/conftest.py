@@ -24,6 +24,12 @@ def pytest_configure():
     os.environ.update(ONE_THREAD_ON_LOOPBACK)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def shared_write_logs(tools_dir):
+    """The native write log takes half a minute to build, so all tests and build trees share one for each PyTorch."""
+    os.environ["GRADWATCH_CACHE_DIR"] = str(tools_dir / "write-log")
+
+
 @pytest.fixture(scope="session")
 def is_exhaustive():
     return os.environ.get("GW_TEST_EXHAUSTIVE") == "1"
@@ -63,12 +69,12 @@ def start_pytorch(python, is_old):
 
 
 @pytest.fixture(scope="session")
-def old_pytorch():
+def old_pytorch(shared_write_logs):
     yield from start_pytorch(Path("/usr/bin/python3"), is_old=True)
 
 
 @pytest.fixture(scope="session")
-def current_pytorch(tools_dir):
+def current_pytorch(tools_dir, shared_write_logs):
     yield from start_pytorch(tools_dir / "torch-current/bin/python", is_old=False)
 
 
@@ -108,7 +114,8 @@ class Job:
 
     def assert_quiet(self):
         assert self.statuses == [0] * len(self.statuses), self.stderr
-        assert "gradwatch:" not in self.stderr and "GW00" not in self.stderr, self.stderr
+        said = self.stderr.replace("gradwatch: note: torch.compile is in use", "")
+        assert "gradwatch:" not in said and "GW0" not in said, self.stderr
 
 
 @pytest.fixture

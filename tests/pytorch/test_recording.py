@@ -26,20 +26,19 @@ def test_writes_have_their_cause_step_and_final_version(train, record):
 
     recorded = dict(values(job.rows("SELECT tensor, max(version) FROM writes WHERE tensor NOT NULL GROUP BY tensor")))
     final = ast.literal_eval(job.outputs[0].splitlines()[1])
-    if record == "cheap":
-        del recorded["1.num_batches_tracked"], final["1.num_batches_tracked"]
     assert recorded == final
     assert values(job.rows("SELECT world_size, device, status FROM runs")) == [(1, "cpu", "ok")]
 
 
-def test_a_window_records_in_place_ops_only_in_its_steps(train):
-    job = train("loop.py", record="full:2-3")
-    assert values(job.rows("SELECT DISTINCT step FROM writes WHERE cause = 'inplace_op' ORDER BY step")) == [(2,), (3,)]
+def test_every_write_to_a_model_is_recorded_at_every_step(train):
+    job = train("loop.py")
+    counted = "SELECT step FROM writes WHERE tensor = '1.num_batches_tracked' AND cause = 'inplace_op' ORDER BY step"
+    assert values(job.rows(counted)) == [(step,) for step in range(5)]
     assert len(job.rows("SELECT 1 FROM writes WHERE tensor = '0.weight'")) == 5
 
 
-def test_the_table_of_reads_agrees_with_the_real_backwards(train):
-    job = train("check_reads.py")
+def test_the_table_of_reads_agrees_with_the_real_backwards(train, recorder_dir):
+    job = train("check_reads.py", recorder_dir, record=None)
     job.assert_quiet()
     assert int(job.outputs[0]) > 100
 
@@ -79,7 +78,7 @@ def test_stop_lets_a_harmless_hidden_broadcast_pass(train):
 @on_one_version
 @pytest.mark.parametrize(
     ("variable", "value", "reason"),
-    [("ON_CONFLICT", "protect", "protect"), ("DEVICE", "cuda", "--device"), ("RECORD", "most", "most")],
+    [("DEVICE", "cuda", "--device"), ("RECORD", "most", "most")],
 )
 def test_an_option_that_cannot_be_honoured_is_refused(train, variable, value, reason):
     job = train("loop.py", env={f"GRADWATCH_{variable}": value})

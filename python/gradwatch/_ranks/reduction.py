@@ -38,7 +38,9 @@ class Replica:
         # These two kinds of DDP never arm their reducer.
         self.reduces_by_hooks = any(map(vars(wrapper).get, ("_use_python_reducer", "_delay_all_reduce_params")))
         self.is_armed = False  # the next backward that reaches the parameters will average their gradients
-        self.last_forward = "bypassed_wrapper"  # since the last step: a fact of shim/judge.h, or "" for a plain one
+        self.last_forward = (
+            "bypassed_wrapper"  # since the last step: a fact of shim/observation.h, or "" for a plain one
+        )
         # By id, the parameters whose gradients are this rank's own.
         self.local: dict[int, tuple[Tensor, _GradientState]] = {}
         self.left_by: tuple[Site, str] = (None, "")  # the backward that left them, and the forward before it

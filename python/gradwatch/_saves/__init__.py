@@ -1,83 +1,65 @@
-"""Writes to tensors that a backward needs."""
+"""Writes to tensors that a backward needs: GW001 to GW004, GW006 and GW009.
+
+A *log* sees each tensor that is saved, and each write. Those that were hit by a write are *stale*. When a backward
+needs a stale one, its harm is measured, and the facts go to the judge.
+
+    log                   what a log offers
+    native_log            the log in C++, of ../_native
+    fallback/             a weaker one in Python, for a machine that cannot build that
+    places, naming        the lines and the names behind the log's numbers
+    writers               gives their cause to the writes of steps, state loads and DDP's broadcasts
+    sharding              memory that is freed after the forward and filled again for the backward
+    backward              follows each backward, and decides when to report
+    graph, reads, harm    which nodes will run, what they read, and how wrong their gradients are
+    stale                 from the facts of a stale save to a report
+    checkpoints           the two runs of a checkpointed function
+    recomputations        whether those differ, and why
+    compiler              the in-place error inside torch.compile's own error
+    lines                 finds the line of a change that no op makes
+"""
 
 from __future__ import annotations
 
-import atexit
-import functools
-from typing import Any
-
-import torch
-
-from .._internals import COLLECTIVES
+from .._native import build
 from .._session import Refusal, Session
-from . import slots
+from . import compiler, sharding
 from .backward import Backwards
-from .broadcasts import Broadcasts
-from .ledger import Ledger
-from .training import Training
+from .checkpoints import Checkpoints
+from .lines import LineWatch
+from .log import Log
+from .naming import Naming
+from .native_log import NativeLog
+from .places import Places
+from .stale import Stories
+from .writers import Writers
 
 
 def attach(session: Session) -> None:
-    ledger = Ledger(session.trace, session.models)
-    session.after_fork(ledger.reset_after_fork)
-    slots.guard_unpack_hooks(session.patch)
-    session.loop.around_backward.append(Backwards(ledger, session.reports).observe)
-    _observe_training(session, Training(ledger))
-    if torch.distributed.is_available():
-        _observe_broadcasts(session, Broadcasts(ledger))
-    if session.trace.options.full_last_step >= 0:
-        _observe_every_call(session, ledger)
+    places, naming, lines = Places(), Naming(session), LineWatch(session)
+    stories = Stories(session, places, naming)
+    log: Log
+    try:
+        log = NativeLog(build.load(), session, places, naming, lines)
+    except build.Unavailable as reason:
+        log = _fall_back(session, places, naming, reason)
+        stories.sees_every_op = False
+    naming.attach(log)
+    Writers(session, log, naming).attach()
+    backwards = Backwards(session, log, stories)
+    session.loop.around_backward.append(backwards.observe)
+    if isinstance(log, NativeLog):
+        Checkpoints(session, log, backwards, lines).attach()
+        sharding.attach(session, log)
+        compiler.attach(session, backwards)
 
 
-def _observe_training(session: Session, training: Training) -> None:
-    session.loop.around_step.append(training.observe_step)
-    session.observe("state loads", (torch.nn.Module, "load_state_dict", training.observe_load_state))
-    # TorchScript and torch.compile know F.batch_norm by its identity and source, so the op below it is observed.
-    for name, observer in (
-        ("batch_norm", training.observe_batch_norm),
-        ("batch_norm_gather_stats_with_counts", training.observe_synchronized_statistics),
-    ):
-        session.observe("running statistics", (torch, name, observer))
-        torch.jit._builtins._register_builtin(getattr(torch, name, None), "aten::" + name)
+def _fall_back(session: Session, places: Places, naming: Naming, reason: build.Unavailable) -> Log:
+    from .fallback import PythonLog
 
-
-def _observe_broadcasts(session: Session, observers: Broadcasts) -> None:
-    source = torch.nn.parallel.distributed
-    ddp = source.DistributedDataParallel
-    session.observe("DDP's initial sync", (source, "_sync_module_states", observers.observe_initial_sync))
-    session.observe(
-        "DDP's buffer broadcasts",
-        (ddp, "_ddp_init_helper", observers.observe_creation),
-        (ddp, "forward", observers.observe_forward),
-        (ddp, "_sync_module_buffers", observers.observe_broadcast),
-        (ddp, "_sync_buffers", observers.observe_buffer_sync),
+    if session.trace.options.protect:
+        raise Refusal(f"--on-conflict protect needs the native write log, and {reason}")
+    session.trace.note(
+        f"the native write log is not available, because {reason}. Writes other than steps, state loads and "
+        "broadcasts are seen only on audited steps, harm is not measured, and checkpoints and FSDP are not followed"
     )
-    for name in COLLECTIVES:
-        if hasattr(torch.distributed.ProcessGroup, name):
-            session.observe("collectives", (torch.distributed.ProcessGroup, name, observers.observe_collective))
-
-
-def _observe_every_call(session: Session, ledger: Ledger) -> None:
-    from .full import FullLevel, modes_see_indexing
-
-    if not hasattr(torch.overrides, "_get_current_function_mode_stack"):
-        raise Refusal(f"--record full is not available with PyTorch {torch.__version__}; use --record cheap")
-    full = FullLevel(ledger, session.guard)
-    function = torch.autograd.Function
-
-    def inherited_apply(kind: Any, *args: Any, **kwargs: Any) -> Any:
-        base: Any = super(function, kind)
-        return base.apply(*args, **kwargs)
-
-    inherited_apply.__name__ = "apply"
-    apply = getattr(vars(function).get("apply"), "__func__", inherited_apply)
-    session.patch(function, "apply", classmethod(session.guard.wrap(apply, full.observe_custom_function)))
-    if not modes_see_indexing():
-        for name in ("__getitem__", "__setitem__"):
-            observer = functools.partial(full.observe_indexing, getattr(torch.Tensor, name))
-            session.observe("indexing", (torch.Tensor, name, observer))
-    session.loop.around_backward.append(full.observe_backward)
-    session.loop.after_step.append(full.follow_window)
-    full.follow_window()
-    atexit.register(full.turn_off)
-    session.on_close(full.turn_off)
+    return PythonLog(session, places, naming)

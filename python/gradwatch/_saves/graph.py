@@ -1,13 +1,42 @@
-"""Which nodes a backward will run, and which of their gradients it wants."""
+"""Which nodes a backward will run, and which of their gradients it wants, and the slots in which they keep tensors."""
 
 from __future__ import annotations
 
+import contextlib
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
 from .._internals import Node
+
+Graph = dict[Node, set[int]]  # from the roots down, each node with the inputs whose gradients it must compute
+
+RAW_PREFIX = "_raw_saved_"
+
+
+def is_custom(node: Node) -> bool:
+    return isinstance(node, torch.autograd.function.FunctionCtx)
+
+
+@functools.lru_cache(maxsize=1024)
+def _slots_of_class(kind: type) -> tuple[str, ...]:
+    if getattr(getattr(kind, "_forward_cls", None), "clear_saved_tensors_on_access", False):
+        return ()
+    return tuple(name[len(RAW_PREFIX) :] for name in dir(kind) if name.startswith(RAW_PREFIX))
+
+
+def slots_of(node: Node) -> tuple[str, ...]:
+    """A slot holds one tensor or a list. A custom Function has the one slot "tensors"."""
+    kind: type = type(node)
+    return _slots_of_class(kind)
+
+
+def unpack_slot(node: Node, slot: str) -> None:
+    """For the log to see. The slot may have been freed."""
+    with contextlib.suppress(RuntimeError):
+        getattr(node, "saved_tensors" if is_custom(node) else "_saved_" + slot)
 
 
 def _node_of(value: Any) -> Node | None:
@@ -30,9 +59,8 @@ def _edges_below(roots: Sequence[Any]) -> dict[Node, list[Node | None]]:
     return edges
 
 
-def running_nodes(roots: Sequence[Any], inputs: Sequence[Any]) -> dict[Node, set[int]]:
-    """The nodes from the roots down, each with the positions of the inputs whose gradients it must compute.
-    With no `inputs`, every leaf gets a gradient."""
+def running_nodes(roots: Sequence[Any], inputs: Sequence[Any]) -> Graph:
+    """With no `inputs`, every leaf gets a gradient."""
     target_nodes = set(map(_node_of, inputs))
     target_leaves = set(map(id, inputs))
     wanted: dict[Node, set[int]] = {}

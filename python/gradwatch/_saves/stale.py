@@ -1,247 +1,234 @@
-"""Finds the saved tensors of a graph that were written after they were saved."""
+"""Turns the facts of stale saves into reports for the judge.
+
+Whether a write changed the value is known, from best to worst, by a comparison, by the latest comparison for the same
+lines, or by the kind of write. A device is compared only in an audit, and answers at the end of that step.
+"""
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, Callable, NamedTuple
 
-from .._internals import Node, Tensor
+import torch
+
+from .._internals import Tensor
+from .._reports import Report
+from .._session import Session
 from .._shim import Cause
-from . import reads, slots
-from .ledger import Ledger
-from .saves import Hit, Save, Stamp, birth_of, stamp_of
-from .slots import Mismatch
-from .tensors import Tracked
-from .writes import History, Write
+from .log import Facts, Hit
+from .naming import Naming
+from .places import Places
 
-# Slots that PyTorch does not have, for the saves of the full level.
-RECOMPUTED = "(recomputed)"  # a checkpoint will read it again, and nothing checks its version
-PRESUMED = "(presumed)"  # the node hides what it saved; this counts only if PyTorch's error agrees
+_MISMATCH = re.compile(
+    r"modified by an inplace operation: \[\S+ \[([\d, ]*)\]\].*? is at version (\d+); expected version (\d+)"
+)
+_MOST_LESSONS = 1 << 14
 
-Graph = dict[Node, set[int]]  # as graph.running_nodes gives it
+_RECOMPUTED = "The tensor is used inside a checkpoint, so backward recomputes that forward with the new value."
+_INSIDE = "The write is inside a checkpoint, where PyTorch checks no versions. The recomputation repeats it."
+_RAW = "No PyTorch op made this write: look for NumPy, a kernel of your own, or a C++ extension."
+_UNFOLLOWED = "It was saved where gradwatch does not look: before it started, under a dispatch mode, or in torch.func."
+_RAW_AT = "No PyTorch op made this write. The line is where the tensor's memory was last handed out."
+
+
+class Mismatch(NamedTuple):
+    """The figures in PyTorch's error."""
+
+    shape: tuple[int, ...]
+    actual: int
+    expected: int
+
+
+def parse_mismatch(error: BaseException) -> Mismatch | None:
+    match = _MISMATCH.search(str(error))
+    if match is None:
+        return None
+    return Mismatch(tuple(map(int, re.findall(r"\d+", match[1]))), int(match[2]), int(match[3]))
+
+
+@dataclass
+class Use:
+    """What a node does with one of its saves."""
+
+    op: str | None = None
+    is_read: bool | None = True
+    facts: list[str] = field(default_factory=list)
+    error: Tensor | float | None = None
 
 
 @dataclass
 class Stale:
-    node: Node
-    slot: str
-    tracked: Tracked
-    figures: Mismatch
-    hits: list[Hit]
-    stamp: Stamp | None
-    save: Save | None = None
+    facts: Facts
+    use: Use
+    is_recomputed: bool = False
+
+    @property
+    def figures(self) -> Mismatch:
+        return Mismatch(tuple(self.facts["shape"]), self.facts["actual"], self.facts["expected"])
+
+    @property
+    def lines(self) -> tuple[Any, ...]:
+        """What tells it from the stale saves of other code."""
+        writes = ((hit["cause"], hit["place"]) for hit in self.facts["hits"])
+        return self.facts["place"], self.use.op, self.is_recomputed, *writes
 
     @property
     def will_raise(self) -> bool:
-        return self.figures.actual != self.figures.expected
+        return self.facts["actual"] != self.facts["expected"] and not self.facts["is_protected"]
+
+    def unknowns(self) -> Iterator[tuple[Any, str]]:
+        """The places that may hold a tensor instead of an answer, as a mapping and its key."""
+        yield self.facts, "changed"
+        yield vars(self.use), "error"
+        for hit in self.facts["hits"]:
+            yield hit, "had_changed"
 
 
-def _hits_of_save(save: Save) -> list[Hit]:
-    hits = save.hits()
-    return [hit._replace(bumped=False) for hit in hits] if save.slot == RECOMPUTED else hits
+class _Lesson(NamedTuple):
+    changed: list[bool | None]  # by each hit
+    is_read: bool | None
 
 
-def among_known_saves(graph: Graph) -> Iterator[Stale]:
-    for node in graph:
-        stamp = stamp_of(node)
-        for save in stamp.saves if stamp else ():
-            hits = _hits_of_save(save)
-            if hits:
-                actual = save.version if save.slot == RECOMPUTED else save.tensor._version
-                figures = Mismatch(tuple(save.tensor.shape), actual, save.version)
-                yield Stale(node, save.slot, save.tracked, figures, hits, stamp, save)
+def resolve(session: Session, unknowns: list[tuple[Any, Any]], may_wait: bool, then: Callable[[], None]) -> None:
+    """Replaces each tensor in `unknowns` by its number, or by None where the device may not be waited for."""
+    waiting = []
+    for holder, key in unknowns:
+        value = holder[key]
+        if isinstance(value, torch.Tensor):
+            holder[key] = value.item() if value.device.type == "cpu" else None
+            if value.device.type != "cpu" and may_wait:
+                waiting.append((holder, key, value))
+
+    def fill_in(numbers: list[float]) -> None:
+        for (holder, key, _), number in zip(waiting, numbers):
+            holder[key] = number
+        then()
+
+    if waiting:
+        device = waiting[0][2].device
+        session.audits.read_later(torch.stack([value.to(device, torch.float32) for *_, value in waiting]), fill_in)
+    else:
+        then()
 
 
-def confirm_when_needed(stale: Stale) -> Any:
-    """Judges the value again just before its node runs, since sharded and offloaded parameters come back only then.
-    Returns the hook's handle."""
-    save = stale.save
-    assert save is not None
+class Stories:
+    def __init__(self, session: Session, places: Places, naming: Naming) -> None:
+        self.places = places
+        self.sees_every_op = True
+        self._trace, self._naming = session.trace, naming
+        self._lessons: dict[Any, _Lesson] = {}
 
-    def judge_again(_gradients: Any) -> None:
-        stale.hits = _hits_of_save(save)
+    def find_names(self, found: list[Stale]) -> bool:
+        """Looks for models that were not named yet, if a stale save has no name. Returns whether it looked."""
+        ids = [each.facts["tensor_id"] for each in found if each.facts["hits"] or each.facts["changed"] is True]
+        return not all(map(self._naming.is_known, ids)) and self._naming.search()
 
-    return stale.node.register_prehook(judge_again)
+    def describe_all(self, found: list[Stale]) -> list[Report]:
+        """Backward stops at its first error. An activation that it never reached is taken to be as harmless as one
+        that was measured, and that the same lines saved and overwrote."""
+        activations = [stale for stale in found if not self._naming.is_known(stale.facts["tensor_id"])]
+        errors: dict[Any, list[Any]] = {}
+        for stale in activations:
+            if stale.use.error is not None and stale.facts["changed"]:
+                errors.setdefault(stale.lines, []).append(stale.use.error)
+        for stale in activations:
+            if stale.use.error is None and not any(errors.get(stale.lines, [True])):
+                stale.use.is_read = False
+        return list(filter(None, map(self.describe, found)))
 
+    def describe(self, stale: Stale) -> Report | None:
+        """A SAVE of shim/observation.h, or None if the save was not stale after all."""
+        facts, use = stale.facts, stale.use
+        hits = self._hits_of(facts)
+        if not hits:
+            return None
+        lesson = self._lesson_of(stale, hits)
+        is_harmless = lesson.is_read is False or (facts["changed"] is not None and not facts["changed"])
+        error = 0.0 if is_harmless and use.error is None else use.error
+        name, where = self._naming.name_of(facts["tensor_id"]), self.places[facts["place"]]
+        return {
+            "tensor_id": facts["tensor_id"],
+            "model": name and name.model,
+            "tensor": name and name.qualified,
+            **stale.figures._asdict(),
+            "saved_by": use.op,
+            "read": lesson.is_read,
+            "recomputed": facts["is_in_checkpoint"],
+            "gradient_error": error if error is not None and math.isfinite(error) else None,
+            "facts": [*self._facts_of(stale), *use.facts],
+            "detail": _INSIDE
+            if any(hit["is_inside"] for hit in hits)
+            else _RECOMPUTED
+            if stale.is_recomputed
+            else None,
+            "saved": where.site,
+            "forward": where.forward,
+            "seq": facts["seq"],
+            "writes": [self._describe_hit(hit, changed) for hit, changed in zip(hits, lesson.changed)],
+        }
 
-def _hit(write: Write, tracked: Tracked) -> Hit:
-    before, after = write.before_and_after(tracked)
-    changed = write.changed_value(tracked)
-    return Hit(write, after != before, None if changed is None else bool(changed))
+    def _hits_of(self, facts: Facts) -> list[Hit]:
+        """A value that changed although no write touched it was written behind PyTorch's back."""
+        if not facts["changed"] or any(hit["overlaps"] for hit in facts["hits"]):
+            return facts["hits"]
+        cause = self._trace.cause_number(Cause.UNTRACKED_WRITE)
+        flags: Any = {"bumped": False, "overlaps": True, "is_inside": False, "changes": None, "had_changed": None}
+        raw: Hit = {**flags, "cause": cause, "place": facts["exposed_at"], "seq": -1}  # type: ignore[typeddict-item]
+        return [*facts["hits"], raw]
 
+    def _lesson_of(self, stale: Stale, hits: list[Hit]) -> _Lesson:
+        facts, use = stale.facts, stale.use
+        tensor = facts["tensor_id"] if self._naming.is_known(facts["tensor_id"]) else tuple(facts["shape"])
+        key = tensor, len(hits), stale.lines
+        earlier = self._lessons.get(key)
+        changed = [_has_changed(hit, facts["changed"]) for hit in hits]
+        is_read = False if facts["is_unread"] else use.is_read
+        if earlier is not None and facts["changed"] is None:
+            changed = earlier.changed
+        if use.error is not None and any(changed):
+            is_read = use.error != 0
+        elif earlier is not None and earlier.is_read is not None and (is_read is None or facts["changed"] is None):
+            is_read = earlier.is_read
+        if len(self._lessons) >= _MOST_LESSONS:
+            self._lessons.clear()
+        self._lessons[key] = _Lesson(changed, is_read)
+        return self._lessons[key]
 
-def _stamp_for(node: Node, tracked: Tracked, figures: Mismatch, writes: list[Write]) -> Stamp | None:
-    """A train-mode batch norm needs no stamp to be placed, since the same call updated the statistics that it saved."""
-    stamp = stamp_of(node)
-    if stamp is not None or reads.batch_norm_mode(node) != "train":
-        return stamp
-    birth = birth_of(node)
-    for write in writes:
-        is_update = write.cause == Cause.RUNNING_STATS_UPDATE and write.before_and_after(tracked)[0] == figures.expected
-        if is_update and (birth is None or write.clock == birth + 1):
-            return Stamp(write.site, write.forward, write.seq(tracked), write.clock)
-    return None
+    def _describe_hit(self, hit: Hit, changed: bool | None) -> Report:
+        write = {"bumped": hit["bumped"], "changed": changed, "site": self.places[hit["place"]].site}
+        if hit["cause"] == 0 or hit["seq"] < 0:
+            write.update(self.describe_unseen_writer(_RAW_AT if hit["place"] else _RAW))
+        return {**write, "cause": self._trace.cause_name(hit["cause"]), "seq": max(hit["seq"], 0)}
 
+    def describe_unseen_writer(self, detail: str) -> Report:
+        return {"detail": detail} if self.sees_every_op else {"facts": ["writer_not_recorded"]}
 
-def _unknown_saves(node: Node) -> Iterator[tuple[str, Tensor]]:
-    stamp = stamp_of(node)
-    known = {save.slot for save in stamp.saves} if stamp else set()
-    for slot in slots.slots_of(node):
-        try:
-            tensors = [] if slot in known else slots.peek(node, slot)
-        except slots.Hooked:
-            continue
-        for tensor in tensors:
-            yield slot, tensor
+    def describe_unfollowed(self, error: Mismatch) -> Report:
+        """A SAVE for an error about a tensor that the log did not see being saved."""
+        write = {"bumped": True, **self.describe_unseen_writer(_UNFOLLOWED)}
+        return {**error._asdict(), "read": True, "writes": [write]}
 
-
-def _births(graph: Graph) -> dict[Node, int]:
-    """Each thread numbers its nodes apart, and on a GPU the engine's threads make those of a second derivative. So a
-    node counts as no older than its inputs."""
-    births: dict[Node, int] = {}
-    for node in reversed(graph):
-        births[node] = max([birth_of(node) or 0, *(births.get(edge[0], 0) for edge in node.next_functions)])
-    return births
-
-
-def among_suspects(graph: Graph, ledger: Ledger) -> Iterator[Stale]:
-    """Saves that were not seen when made, and that a write hit without moving the version."""
-    latest = max(ledger.suspects.values(), default=0)
-    births = {node: birth for node, birth in _births(graph).items() if birth < latest}
-    recent = list(ledger.history.since(min(births.values(), default=latest)))[::-1]
-    for node, birth in births.items():
-        for slot, tensor in _unknown_saves(node):
-            for tracked in ledger.registry.overlapping(tensor):
-                if ledger.suspects.get(tracked, 0) > birth:
-                    writes = [write for write in recent if tracked in write.group.positions and write.clock > birth]
-                    hits = [_hit(write, tracked) for write in writes]
-                    if not any(hit.bumped for hit in hits):  # otherwise PyTorch raises, and `after_failure` finds it
-                        figures = Mismatch(tuple(tensor.shape), tensor._version, tensor._version)
-                        yield Stale(node, slot, tracked, figures, hits, _stamp_for(node, tracked, figures, writes))
-
-
-def _hits_behind(figures: Mismatch, tracked: Tracked, birth: int | None, history: History) -> list[Hit]:
-    """The writes that explain a failed version check, with an unseen one wherever the history leaves a gap."""
-    writes, later = history.of(tracked), set(() if birth is None else history.since(birth))
-    unseen = Hit(None, True, None)
-    hits: list[Hit] = []
-    version = figures.expected
-    for write in writes:
-        before, after = write.before_and_after(tracked)
-        if after > figures.expected or (write in later and after == before):
-            was_forgotten = not history.is_complete and write is writes[0]
-            if before > version and not was_forgotten:
-                hits.append(unseen)
-            hits.append(_hit(write, tracked))
-            version = max(version, after)
-    if version < figures.actual:
-        hits.append(unseen)
-    return hits
-
-
-def after_failure(graph: Graph, ledger: Ledger, known: list[Stale], error: Mismatch) -> list[Stale]:
-    """Adds to the `known` ones every other slot that fails the version check."""
-    found = [stale for stale in known if stale.slot != PRESUMED]
-    explained = {(stale.node, stale.slot) for stale in found if stale.will_raise}
-    presumed = {(stale.node, stale.figures): stale.hits for stale in known if stale.slot == PRESUMED}
-    for node in graph:
-        for slot in slots.slots_of(node):
-            result = None if (node, slot) in explained else slots.find_stale(node, slot)
-            tracked = result and ledger.registry.track(result[0])
-            if result and tracked:
-                figures, writes = result[1], ledger.history.of(tracked)
-                hits = presumed.get((node, figures)) or _hits_behind(figures, tracked, birth_of(node), ledger.history)
-                found.append(Stale(node, slot, tracked, figures, hits, _stamp_for(node, tracked, figures, writes)))
-    if not any(stale.figures == error for stale in found):
-        found += [stale for stale in known if stale.slot == PRESUMED and stale.figures == error][:1]
-    return found
-
-
-def in_backward_order(found: list[Stale], graph: Graph, error: Mismatch | None) -> list[Stale]:
-    """The engine runs the newest node first. Where nodes cannot be dated, the error shows which came first."""
-    position = {node: index for index, node in enumerate(graph)}
-
-    def order(stale: Stale) -> tuple[bool, float, int, int]:
-        birth = birth_of(stale.node)
-        if birth is None and stale.stamp is not None:
-            birth = stale.stamp.clock
-        age = -math.inf if birth is None else -birth
-        return stale.figures != error, age, position[stale.node], -stale.will_raise
-
-    return sorted(found, key=order)
+    def _facts_of(self, stale: Stale) -> Iterator[str]:
+        facts, name = stale.facts, self._naming.name_of(stale.facts["tensor_id"])
+        if name is not None:
+            yield "parameter" if name.is_parameter else "buffer"
+            root = name.root()
+            if root is not None and not any(parameter.requires_grad for parameter in root.parameters()):
+                yield "frozen_model"
+        elif facts["is_trainable"]:
+            yield "parameter"
+        if facts["is_in_checkpoint"]:
+            yield "in_checkpoint"
+        if facts["is_protected"]:
+            yield "protected"
+        elif self._trace.options.protect:
+            yield "unprotected"
 
 
-def _facts(stale: Stale) -> Iterator[str]:
-    name = stale.tracked.name
-    if name is not None:
-        yield "parameter" if name.is_parameter else "buffer"
-        root = name.root()
-        if root is not None and not any(parameter.requires_grad for parameter in root.parameters()):
-            yield "frozen_model"
-    elif stale.tracked.is_trainable:
-        yield "parameter"
-    mode = reads.batch_norm_mode(stale.node)
-    if mode is not None and stale.slot.startswith("running_"):
-        yield "norm_statistic"
-        if mode == "eval":
-            yield "saved_in_eval"
-
-
-def _describe_hit(hit: Hit, tracked: Tracked) -> dict[str, Any]:
-    write = hit.write
-    where = {"cause": write.cause, "site": write.site, "seq": write.seq(tracked)} if write else {"cause": Cause.UNSEEN}
-    return {"bumped": hit.bumped, "changed": hit.changed, **where}
-
-
-def _first_of_each_kind(hits: list[Hit]) -> list[Hit]:
-    kinds: dict[Any, Hit] = {}
-    for hit in hits:
-        kinds.setdefault((hit.write and hit.write.cause, hit.bumped, hit.changed), hit)
-    return list(kinds.values())
-
-
-def _identity(tracked: Tracked) -> dict[str, Any]:
-    name = tracked.name
-    return {"tensor_id": tracked.id, "model": name and name.model, "tensor": name and name.qualified}
-
-
-def describe(stale: Stale, graph: Graph, more_facts: list[str]) -> dict[str, Any]:
-    """A SAVE of shim/judge.h."""
-    tracked, stamp = stale.tracked, stale.stamp
-    return {
-        **_identity(tracked),
-        **stale.figures._asdict(),
-        "saved_by": "batch_norm" if reads.batch_norm_mode(stale.node) else reads.op_of(stale.node),
-        "read": reads.is_read(stale.node, stale.slot, graph[stale.node]),
-        "recomputed": stale.slot == RECOMPUTED,
-        "facts": [*_facts(stale), *more_facts],
-        **({"saved": stamp.site, "forward": stamp.forward, "seq": stamp.seq} if stamp else {}),
-        "writes": [_describe_hit(hit, tracked) for hit in _first_of_each_kind(stale.hits)],
-    }
-
-
-def _state_that_fits(error: Mismatch, ledger: Ledger) -> Iterator[tuple[Tracked, list[Hit]]]:
-    """The parameters and buffers that, perhaps transposed, have the error's figures through recorded writes alone."""
-    for tracked in ledger.registry:
-        owner = tracked.owner()
-        if owner is not None and owner._version == error.actual and sorted(owner.shape) == sorted(error.shape):
-            hits = _hits_behind(error, tracked, None, ledger.history)
-            if all(hit.write for hit in hits):
-                yield tracked, hits
-
-
-def describe_unfound(error: Mismatch, graph: Graph, ledger: Ledger) -> dict[str, Any]:
-    """A SAVE for an error whose node shows no slots. Scripted code and C++ extensions have such nodes, and there the
-    figures may still single out the write, or even the tensor."""
-    save = {**error._asdict(), "read": True, "writes": [{"cause": Cause.UNSEEN, "bumped": True}]}
-    is_opaque = any(type(node).__name__ == "CppFunction" for node in graph)
-    fitting = list(_state_that_fits(error, ledger)) if is_opaque else []
-    if len({hits[0].write for _, hits in fitting}) == 1:
-        tracked, hits = fitting[0]
-        save["writes"] = [_describe_hit(hit, tracked) for hit in _first_of_each_kind(hits)]
-        save["facts"] = ["parameter" if tracked.name and tracked.name.is_parameter else "buffer"]
-        if len(fitting) == 1:
-            save.update(_identity(tracked))
-    return save
+def _has_changed(hit: Hit, value_changed: Any) -> bool | None:
+    if not hit["overlaps"] or hit["changes"] is False or (hit["had_changed"] is not None and not hit["had_changed"]):
+        return False
+    return hit["changes"] if value_changed is None else bool(value_changed)

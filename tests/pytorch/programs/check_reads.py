@@ -1,10 +1,13 @@
 """Checks the table of which saved tensors a backward reads, by spoiling each one and comparing the gradients."""
 
 import itertools
+import sys
 
 import torch
 import torch.nn.functional as F
-from gradwatch._saves import reads, slots
+
+sys.path.append(sys.argv[1])
+from gradwatch._saves import graph, reads
 
 V, M, B, IMAGES = (4,), (4, 4), (2, 4, 4), (2, 4, 4, 4)
 LABELS = torch.arange(4)
@@ -42,11 +45,16 @@ OPS = [
 ]
 
 
+def saved_in(node, slot):
+    tensor = getattr(node, "_saved_" + slot)
+    return [] if tensor is None else [tensor]
+
+
 def gradient(op, shapes, position, spoiled_slot=None):
     torch.default_generator.manual_seed(0)
     inputs = [torch.randn(shape, requires_grad=True) for shape in shapes]
     output = op(*inputs)
-    for tensor in slots.peek(output.grad_fn, spoiled_slot) if spoiled_slot else ():
+    for tensor in saved_in(output.grad_fn, spoiled_slot) if spoiled_slot else ():
         tensor.data.copy_(torch.rand(tensor.shape, generator=torch.Generator()) + 1)
     return output.grad_fn, torch.autograd.grad(output, inputs[position], torch.randn(output.shape), retain_graph=True)[
         0
@@ -60,9 +68,9 @@ def is_really_read(op, shapes, position, slot):
 checked, mistakes = 0, []
 for op, shapes in OPS:
     node, _ = gradient(op, shapes, 0)
-    for slot, position in itertools.product(slots.slots_of(node), range(len(shapes))):
+    for slot, position in itertools.product(graph.slots_of(node), range(len(shapes))):
         is_input = not slot.startswith("result") and slot != "total_weight"
-        if is_input and any(tensor.is_floating_point() for tensor in slots.peek(node, slot)):
+        if is_input and any(tensor.is_floating_point() for tensor in saved_in(node, slot)):
             if reads.is_read(node, slot, {position}) != is_really_read(op, shapes, position, slot):
                 mistakes.append((node.name(), slot, position))
             checked += 1

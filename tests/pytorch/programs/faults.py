@@ -17,7 +17,7 @@ def source():
 
 def write_through_a_view():
     y = source().exp()  # saved
-    y.t()[1].zero_()  # written
+    y.t()[1].mul_(2)  # written
     y.sum().backward()  # needed
 
 
@@ -150,8 +150,8 @@ def step_with_one_fused_group():
 def step_under_a_scripted_model():
     model = torch.jit.script(nn.Sequential(nn.Linear(4, 3), nn.Tanh(), nn.Linear(3, 2)))
     for _ in range(3):  # until the executor has fused the graph
-        model(batch()).sum().backward()
-    loss = model(batch()).sum()
+        model(source()).sum().backward()
+    loss = model(source()).sum()
     sgd(model).step()  # written
     loss.backward()  # needed
 

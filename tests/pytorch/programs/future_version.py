@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 torch.__version__ = "9.1.0"
-del torch.nn.parallel.DistributedDataParallel._sync_buffers
+del torch.nn.parallel.DistributedDataParallel._sync_module_buffers
 sys.path.append(sys.argv.pop(1))
 from gradwatch import _startup as startup  # noqa: E402
 

@@ -5,42 +5,20 @@ Unpacking such a tensor runs the hook, and checkpointing's hook runs the whole f
 
 from __future__ import annotations
 
-import functools
-import re
 import threading
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable
 
 import torch
 
-from .._internals import Node, Tensor
+from ..._internals import Node, Tensor
+from ..graph import RAW_PREFIX, is_custom
+from ..stale import Mismatch, parse_mismatch
 
-_RAW_PREFIX = "_raw_saved_"
 _SHOWS_RAW_DATA = hasattr(getattr(torch._C._autograd, "SavedTensor", None), "unpack_hook")
-_STALE_MESSAGE = re.compile(
-    r"modified by an inplace operation: \[\S+ \[([\d, ]*)\]\].*? is at version (\d+); expected version (\d+)"
-)
-
-
-class Mismatch(NamedTuple):
-    """The figures in PyTorch's error."""
-
-    shape: tuple[int, ...]
-    actual: int
-    expected: int
-
-
-def parse_mismatch(error: BaseException) -> Mismatch | None:
-    match = _STALE_MESSAGE.search(str(error))
-    if match is None:
-        return None
-    return Mismatch(tuple(map(int, re.findall(r"\d+", match[1]))), int(match[2]), int(match[3]))
 
 
 class Hooked(Exception):
     """The slot is behind a saved-tensor hook, so PyTorch does not check its version."""
-
-    def __init__(self, unpack: Callable[[Any], Tensor]) -> None:
-        self.is_checkpoint = getattr(unpack, "__module__", None) == "torch.utils.checkpoint"
 
 
 class _Peeking(threading.local):
@@ -60,7 +38,7 @@ def guard_unpack_hooks(patch: Callable[[Any, str, Any], None]) -> None:
     def push_guarded(pack: Callable[[Tensor], Any], unpack: Callable[[Any], Tensor]) -> None:
         def guarded_unpack(packed: Any) -> Tensor:
             if _peeking.is_on:
-                _peeking.refusal = Hooked(unpack)
+                _peeking.refusal = Hooked()
                 raise RuntimeError
             return unpack(packed)
 
@@ -69,26 +47,15 @@ def guard_unpack_hooks(patch: Callable[[Any, str, Any], None]) -> None:
     patch(torch._C._autograd, "_push_saved_tensors_default_hooks", push_guarded)
 
 
-@functools.lru_cache(maxsize=1024)
-def _slots_of_class(kind: type) -> tuple[str, ...]:
-    return tuple(name[len(_RAW_PREFIX) :] for name in dir(kind) if name.startswith(_RAW_PREFIX))
-
-
-def slots_of(node: Node) -> tuple[str, ...]:
-    """A slot holds one tensor or a list. A custom Function has the one slot "tensors"."""
-    kind: type = type(node)
-    return _slots_of_class(kind)
-
-
 def _as_list(value: Any) -> list[Any]:
     return [item for item in (value if isinstance(value, (tuple, list)) else [value]) if item is not None]
 
 
 def _raw_data(node: Node, slot: str) -> list[Tensor]:
-    raws = _as_list(getattr(node, _RAW_PREFIX + slot))
+    raws = _as_list(getattr(node, RAW_PREFIX + slot))
     for raw in raws:
         if raw.unpack_hook is not None:
-            raise Hooked(raw.unpack_hook)
+            raise Hooked
     return _as_list([raw.data for raw in raws])
 
 
@@ -96,10 +63,9 @@ def _unpack(node: Node, slot: str) -> list[Tensor]:
     """Raises as backward would if the slot is stale or freed."""
     if _SHOWS_RAW_DATA:
         _raw_data(node, slot)
-    is_custom = isinstance(node, torch.autograd.function.FunctionCtx)
     _peeking.is_on = True
     try:
-        return _as_list(getattr(node, "saved_tensors" if is_custom else "_saved_" + slot))
+        return _as_list(getattr(node, "saved_tensors" if is_custom(node) else "_saved_" + slot))
     except RuntimeError:
         if _peeking.refusal is not None:
             raise _peeking.refusal from None
@@ -127,7 +93,7 @@ def _take_out(node: Node, slot: str, message: str) -> list[Tensor]:
         def refuse(_packed: None) -> Tensor:
             raise RuntimeError(message)
 
-        for raw in _as_list(getattr(node, _RAW_PREFIX + slot)):
+        for raw in _as_list(getattr(node, RAW_PREFIX + slot)):
             try:
                 raw.register_hooks(tensors.append, refuse)
             except RuntimeError:  # an absent optional tensor

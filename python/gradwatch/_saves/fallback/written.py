@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._internals import Tensor, tensors_in
+from ..._internals import Tensor, tensors_in
 
 _OPERATORS = ("add", "sub", "mul", "div", "truediv", "floordiv", "mod", "pow", "and", "or", "xor", "lshift", "rshift")
 _WRITING_SPECIAL_METHODS = {"__setitem__", *(f"__i{operator}__" for operator in _OPERATORS)}
+_WRITES_NOTHING = {"requires_grad_", "detach_", "share_memory_", "rename_"}
 
 
 def _first(args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Tensor]:
@@ -20,13 +21,9 @@ def _declared_by(schema: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
     return tensors_in([values.get(argument.name) for argument in written])
 
 
-def is_data_assignment(function: Any, name: str) -> bool:
-    return name == "__set__" and getattr(function.__self__, "__name__", None) == "data"
-
-
-def bumps_nothing(name: str) -> bool:
-    """Whether the call writes although no version shows it."""
-    return name.startswith(("_fused_", "_foreach_", "__set__"))
+def statistics_of(name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Tensor]:
+    """Those that `F.batch_norm` updates."""
+    return tensors_in(args[1:3]) if name == "batch_norm" and kwargs.get("training") else []
 
 
 def written_by(function: Any, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Tensor]:
@@ -40,8 +37,8 @@ def written_by(function: Any, name: str, args: tuple[Any, ...], kwargs: dict[str
         if name == "instance_norm" and kwargs.get("use_input_stats"):
             return tensors_in([kwargs.get("running_mean"), kwargs.get("running_var")])
     if name.endswith("__"):
-        return _first(args, kwargs) if name in _WRITING_SPECIAL_METHODS or is_data_assignment(function, name) else []
+        return _first(args, kwargs) if name in _WRITING_SPECIAL_METHODS else []
     if name.endswith("_"):
-        return _first(args, kwargs)
+        return [] if name in _WRITES_NOTHING else _first(args, kwargs)
     schema = getattr(function, "_schema", None)  # torch.ops
     return [] if schema is None else _declared_by(schema, args, kwargs)

@@ -1,0 +1,83 @@
+// Where in the job an op was called from.
+//
+// A *path* is the whole stack of Python and TorchScript calls, and is known only by its hash. The first time that a
+// path is met, Python looks at the live stack and numbers its *place*: the user's line, and the forward around it.
+// From then on a path costs one walk and one lookup.
+#pragma once
+
+#include "state.h"
+
+#include <frameobject.h>
+#include <torch/csrc/jit/frontend/source_range.h>
+#include <torch/csrc/jit/runtime/interpreter.h>
+
+#include <unordered_map>
+
+namespace gradwatch {
+
+using Place = int; // 0 is nowhere
+
+// Stands in for ops on a device's backward thread, which has no Python stack.
+inline std::atomic<Place> place_of_backward{0};
+
+inline auto &places_of_paths = immortal<std::unordered_map<uint64_t, Place>>(); // the GIL guards it
+
+inline uint64_t mixed(uint64_t hash, const void *code, uint64_t position) {
+    hash = (hash ^ reinterpret_cast<uintptr_t>(code) ^ position << 44) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 31;
+}
+
+// 0 for an empty stack.
+inline uint64_t hash_python_stack() {
+    uint64_t hash = 0;
+    for (PyFrameObject *frame = PyThreadState_GetFrame(PyThreadState_Get()); frame != nullptr;) {
+        PyCodeObject *code = PyFrame_GetCode(frame);
+#if PY_VERSION_HEX >= 0x030B0000
+        hash = mixed(hash, code, PyFrame_GetLasti(frame));
+#else
+        hash = mixed(hash, code, frame->f_lasti);
+#endif
+        Py_DECREF(code);
+        PyFrameObject *caller = PyFrame_GetBack(frame);
+        Py_DECREF(frame);
+        frame = caller;
+    }
+    return hash;
+}
+
+inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackEntry> &script, bool saves) {
+    constexpr size_t most_paths = 1 << 16;
+    py::error_scope pending_error;
+    py::list script_lines;
+    for (const auto &entry : script) {
+        if (const auto where = entry.range.file_line_col()) {
+            script_lines.append(py::make_tuple(std::get<0>(*where), std::get<1>(*where)));
+        }
+    }
+    const auto place = python.attr("new_path")(script_lines, saves).cast<Place>();
+    if (places_of_paths.size() >= most_paths) {
+        places_of_paths.clear();
+    }
+    return places_of_paths[hash] = place;
+}
+
+// Call it without the lock, since it may run Python. `saves` says that an op is saving a tensor here.
+inline Place current_place(bool saves = false) {
+    if (!has_python_thread()) {
+        return 0;
+    }
+    const auto script = torch::jit::currentCallstack();
+    Gil gil;
+    uint64_t hash = hash_python_stack();
+    if (hash == 0) {
+        return place_of_backward;
+    }
+    for (const auto &entry : script) {
+        hash = mixed(hash, entry.range.source().get(), entry.range.start());
+    }
+    hash += saves;
+    const auto known = places_of_paths.find(hash);
+    return known != places_of_paths.end() ? known->second : number_new_path(hash, script, saves);
+}
+
+} // namespace gradwatch
