@@ -96,6 +96,35 @@ def test_remedies_that_would_not_work_are_left_out(gradwatch, tmp_path, body, ex
     assert remedies(check(gradwatch, "case.c", "--", f"-I{CASES}")["findings"]) == expected
 
 
+def test_a_finding_has_the_harm_that_a_run_would_record(gradwatch, tmp_path):
+    two_forwards = "gw_tensor *a = LOSS(m); gw_backward(gw_add(a, LOSS(m)), 0);"
+    bodies = {
+        "not_read": two_forwards,
+        "not_changed": f"gw_eval(m); {two_forwards}",
+        "overwritten": "gw_tensor *a = gw_exp(leaf()); gw_backward(gw_sum(gw_mul_scalar_(a, 2)), 0);",
+        "freed": "gw_tensor *a = LOSS(m); gw_backward(a, 0); gw_backward(a, 0);",
+    }
+    for name, body in bodies.items():
+        (tmp_path / f"{name}.c").write_text(
+            f'#include "cases.h"\nint main(void) {{ gw_module *m = parallel(); {body} }}\n'
+        )
+    programs = by_program(check(gradwatch, ".", "--", f"-I{CASES}"))
+    assert {name: finding["harm"] for name, (finding,) in programs.items()} == {
+        "not_read": "harmless",
+        "not_changed": "harmless",
+        "overwritten": "wrong_gradient",
+        "freed": None,
+    }
+
+
+def test_the_automatic_fix_for_unused_parameters_trains_on_two_ranks(gradwatch, run_program, source_dir, tmp_path):
+    (tmp_path / "train.c").write_text((source_dir / "tests/faults/c/unused_parameter.c").read_text())
+    assert gradwatch("check", "--fix").returncode == 0
+    run_program({"train.c": (tmp_path / "train.c").read_text()}, "-n", "2")
+    with closing(sqlite3.connect(tmp_path / "gradwatch.db")) as db:
+        assert db.execute("SELECT rule FROM conflicts").fetchall() == []
+
+
 def test_no_edit_relies_on_the_order_of_arguments(gradwatch, tmp_path):
     forwards = "gw_add(gw_forward(m, batch()), gw_forward(m, batch()))"
     body = f"gw_module *m = gw_ddp(network(), NULL); gw_backward(gw_sum({forwards}), 0);"

@@ -103,6 +103,7 @@ def test_a_fix_goes_around_the_whole_use_of_a_macro(gradwatch, write, tmp_path):
     around = f"    gw_ddp_set_grad_sync(model, false);\n{use}    gw_ddp_set_grad_sync(model, true);\n"
     assert (tmp_path / "step.c").read_text() == step.replace(use, around)
 
+
 def test_the_diff_of_a_linked_source_names_its_target_and_says_where_it_applies(gradwatch, write, git, tmp_path):
     write({"src/main.c": BUGGY["main.c"], "step.h": BUGGY["step.h"], "lib/step.txt": BUGGY["step.c"]})
     (tmp_path / "src/step.c").symlink_to("../lib/step.txt")

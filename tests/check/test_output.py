@@ -33,7 +33,11 @@ def test_text_reads_like_a_compilers_with_source_lines_and_the_call_path(gradwat
 def test_a_clean_program_gets_one_line_and_no_database(gradwatch, write, tmp_path):
     write(CLEAN)
     result = gradwatch("check")
-    assert (result.returncode, result.stdout, result.stderr) == (0, "No findings in 2 files. Checked 1 of 1 backward call.\n", "")
+    assert (result.returncode, result.stdout, result.stderr) == (
+        0,
+        "No findings in 2 files. Checked 1 of 1 backward call.\n",
+        "",
+    )
     assert not list(tmp_path.glob("*.db*"))
 
 
@@ -114,7 +118,10 @@ def test_sarif_has_what_github_requires_and_an_alert_keeps_its_fingerprint(gradw
     (before,) = run["results"]
     (after,) = run_for({"step.c": "\n" + BUGGY["step.c"]})["results"]
     assert before["locations"] != after["locations"]
-    assert before["partialFingerprints"]["primaryLocationLineHash"] == after["partialFingerprints"]["primaryLocationLineHash"]
+    assert (
+        before["partialFingerprints"]["primaryLocationLineHash"]
+        == after["partialFingerprints"]["primaryLocationLineHash"]
+    )
 
 
 def test_code_that_does_not_train_gets_no_all_clear(gradwatch, write):
@@ -127,7 +134,11 @@ def test_code_that_does_not_train_gets_no_all_clear(gradwatch, write):
 def test_a_backward_that_no_path_reaches_is_counted_and_named(gradwatch, check, write):
     write({**CLEAN, "step.c": CLEAN["step.c"] + "void unused(gw_tensor *loss) { gw_backward(loss, 0); }\n"})
     coverage = check().report["coverage"]
-    assert (coverage["backward_calls"], coverage["checked"], [call["line"] for call in coverage["unchecked"]]) == (2, 1, [9])
+    assert (coverage["backward_calls"], coverage["checked"], [call["line"] for call in coverage["unchecked"]]) == (
+        2,
+        1,
+        [9],
+    )
     assert gradwatch("check").stdout.splitlines() == [
         "step.c:9:32: unchecked backward: no path that was followed reaches it",
         "No findings in 2 files. Checked 1 of 2 backward calls.",

@@ -230,6 +230,7 @@ def test_a_comment_on_a_calling_line_silences_that_caller_only(check, write):
     write({"other.c": MAIN})
     assert check().found == [FINDING]
 
+
 def test_settings_may_stand_in_pyproject_toml(check, write):
     write({**BUGGY, "pyproject.toml": '[project]\nname = "x"\n'})
     assert check().found == [FINDING]
