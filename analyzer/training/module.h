@@ -41,6 +41,7 @@ struct gw_sim_module {
 
     struct {
         gw_guard broadcasts, grad_sync, broadcast_due, armed, lost;
+        gw_guard static_graph;
         gw_guard finds_unused; /* set by the evaluator, after wrapping */
         bool reduces_all;      /* for a trial: also parameters that were frozen or absent at the wrapping */
         gw_guard failed;       /* a backward through it has raised an error */

@@ -107,8 +107,9 @@ struct gw_sim {
     bool reads_world_size;
 
     gw_guard grad_enabled;
-    bool copies_on_write;    /* for a trial: in-place ops leave the old value to whoever saved it */
-    const gw_trail *forward; /* the outermost one that is running */
+    bool copies_on_write;       /* for a trial: in-place ops leave the old value to whoever saved it */
+    const gw_trail *forward;    /* the outermost one that is running */
+    const gw_trail *checkpoint; /* the reentrant one that is running */
     uint32_t forward_serial;
     uint64_t forwards_begun;
     gw_sim_node *newest_node;

@@ -28,8 +28,14 @@ def unknown_for_each_rank() -> Any:
 def unseen(name: str) -> Any:
     """The thing of this name in code that the analysis does not see. What is passed to it is in doubt afterwards."""
 
+def unseen_object(name: str) -> Any:
+    """Something that unseen code made, and which may be a model."""
+
+def unknown_from(how: str, first: Any, second: Any = None) -> Any:
+    """The unknown that is the same whenever these are."""
+
 def is_known(value: Any) -> bool:
-    """False for what the three functions above return, and for whatever is computed from that."""
+    """False for what the functions above return, and for whatever is computed from that."""
 
 def is_unseen(value: Any) -> bool: ...
 def unknown_list(element: Any) -> list[Any]:
@@ -81,6 +87,9 @@ def exit() -> None:
 # Python itself
 
 def copy(value: Any, deep: bool) -> Any: ...
+def fail(exception: str) -> Any:
+    """Raises the built-in exception if nearby code waits for it, and else gives an unknown."""
+
 def generator_context(generator: Any) -> Any:
     """A context manager: `with` runs its body at the generator's `yield`. It has no `__enter__`."""
 
@@ -133,6 +142,9 @@ def gradient(tensor: Any) -> Any: ...
 def set_gradient(tensor: Any, gradient: Any) -> None: ...
 def grad_enabled() -> bool: ...
 def set_grad_enabled(on: bool) -> None: ...
+def set_saving(on: bool) -> bool:
+    """While it is off, what ops save is out of reach of any write. Returns the old setting."""
+
 def backward(roots: Any, inputs: Any = None, retain: bool = False, create: bool = False) -> None: ...
 def grad(roots: Any, inputs: Any, retain: bool = False, create: bool = False) -> Any:
     """One tensor that stands for each input's gradient. No leaf gets a `.grad`."""
@@ -166,3 +178,56 @@ def wrapper_forward(wrapper: Module, syncs: bool, arguments: tuple[Any, ...], ke
 
 def collective(what: str, averages: Any = ()) -> None:
     """All ranks must get here. Calls pair if their `what` is equal. `averages` are summed over the ranks."""
+
+# What builtins.py is made of. The "plain" ones ignore what a subclass overrides, and an absent value deletes.
+
+is_printing: Any
+print: Any
+type_of: Any
+is_instance: Any
+is_callable: Any
+make_class: Any
+allocate: Any
+instantiate: Any
+make_super: Any
+bind: Any
+get_attribute: Any
+has_attribute: Any
+plain_attribute: Any
+set_attribute: Any
+store_attribute: Any
+globals: Any
+locals: Any
+run_text: Any
+is_open: Any
+is_fixed: Any
+length: Any
+plain_length: Any
+plain_item: Any
+set_plain_item: Any
+holds: Any
+plain_elements: Any
+append: Any
+extend: Any
+reverse: Any
+zip: Any
+make_range: Any
+make_slice: Any
+get: Any
+update: Any
+keys: Any
+values: Any
+pairs: Any
+to_str: Any
+format: Any
+lower: Any
+upper: Any
+find: Any
+has_affix: Any
+strip: Any
+split: Any
+replace: Any
+to_float: Any
+to_int: Any
+code_of: Any
+letter_of: Any

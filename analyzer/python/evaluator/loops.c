@@ -1,0 +1,145 @@
+/* A loop that builds or runs layers is followed to its end. Training repeats itself, so a loop that makes a backward
+ * is followed for its first iterations and, if it is counted, its last:
+ *
+ *     for step in range(1000):       # 0, 1, 2 and 999
+ *         ...
+ *         if (step + 1) % 100 == 0:  # true for 1 and 999
+ *
+ * So that periodic work is seen in so few iterations, operators.c makes every period two steps long. */
+#include "analyzer/python/evaluator/loop.h"
+
+enum {
+    TRAINING_ITERATIONS = 3,
+    FEW_ITERATIONS = 2, /* of epochs, and of loops over unknown data that do not train */
+    SHORT_LIST = 8,     /* such as the phases of a GAN's step, none of which may be left out */
+    MOST_COUNTED = 130,
+    MOST_ITEMS = 4000,
+    MOST_COUNTED_COST = 600 * 1000,
+};
+
+void gw_py_loop_begin(gw_py_run *run, gw_py_loop *loop) {
+    *loop = (gw_py_loop){.outer = run->loop,
+                         .cost = run->sim.space.cost,
+                         .serial = ++run->sim.space.serial,
+                         .backwards = run->backwards,
+                         .forwards = run->forwards,
+                         .training_loops = run->training_loops,
+                         .first_extended = run->extended.count};
+    run->loop = loop;
+    gw_py_items_add(run, &run->extended, GW_ALWAYS, GW_PY_NONE); /* so that the next list is logged again */
+}
+
+bool gw_py_loop_trains(const gw_py_run *run, const gw_py_loop *loop) {
+    return run->backwards != loop->backwards;
+}
+
+bool gw_py_counts_steps(const gw_py_run *run) {
+    const gw_py_loop *outermost = run->loop;
+    while (outermost && outermost->outer) {
+        outermost = outermost->outer;
+    }
+    return outermost && gw_py_loop_trains(run, outermost) && !run->sim.forward;
+}
+
+bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loop_kind kind) {
+    int64_t done = loop->iterations;
+    if (GW_PY_PATH(run) == GW_NEVER || !gw_py_may_go_on(run)) {
+        return true;
+    }
+    if (kind == GW_PY_OVER_ITEMS) {
+        return done >= (gw_py_loop_trains(run, loop) ? SHORT_LIST : MOST_ITEMS);
+    }
+    if (gw_py_loop_trains(run, loop)) {
+        return done >= (run->training_loops != loop->training_loops ? FEW_ITERATIONS : TRAINING_ITERATIONS);
+    }
+    if (kind == GW_PY_OF_UNKNOWN_LENGTH || run->forwards != loop->forwards) {
+        return done >= FEW_ITERATIONS;
+    }
+    return done >= MOST_COUNTED || (done >= FEW_ITERATIONS && run->sim.space.cost - loop->cost > MOST_COUNTED_COST);
+}
+
+void gw_py_loop_take(gw_py_run *run, gw_py_loop *loop, gw_py_consumer consumer, gw_guard guard, gw_value element) {
+    gw_guard others = gw_py_restrict(run, guard);
+    if (GW_PY_PATH(run) != GW_NEVER) {
+        consumer.take(run, element, consumer.context);
+        loop->iterations++;
+        run->sim.space.cost++;
+    }
+    gw_py_rejoin(run, others);
+}
+
+void gw_py_loop_end(gw_py_run *run, gw_py_loop *loop, bool ran_all) {
+    gw_py_items *log = &run->extended;
+    uint32_t kept = loop->first_extended;
+    for (uint32_t i = loop->first_extended; i < log->count; i++) {
+        gw_py_object *list = log->items[i].value.pointer;
+        if (!list || list->serial > loop->serial) {
+            continue;
+        }
+        const gw_py_items *items = &list->list.items;
+        if (!ran_all && !list->list.filler && items->count) {
+            gw_py_leave_open(run, list, items->items[items->count - 1].value);
+        }
+        log->items[kept++] = log->items[i];
+    }
+    if (!ran_all && run->sim.forward) {
+        gw_sim_leave_out(&run->sim);
+    }
+    run->loop = loop->outer;
+    log->count = run->loop ? kept : 0;
+    run->training_loops += gw_py_loop_trains(run, loop) && loop->iterations > 1 && !ran_all;
+}
+
+static void run_body(gw_py_run *run, const gw_py_node *statement) {
+    gw_py_frame *frame = run->frame;
+    gw_guard outer_continued = frame->continued;
+    frame->continued = GW_NEVER;
+    gw_py_execute_block(run, gw_py_child(statement, 1));
+    gw_py_rejoin(run, frame->continued);
+    frame->continued = outer_continued;
+    frame->statement = statement;
+    frame->node = gw_py_child(statement, 0);
+}
+
+static void finish(gw_py_run *run, const gw_py_node *statement, gw_guard outer_broken) {
+    gw_guard broken = run->frame->broken;
+    run->frame->broken = outer_broken;
+    gw_py_execute_block(run, gw_py_child(statement, 2));
+    gw_py_rejoin(run, broken);
+}
+
+static void run_iteration(gw_py_run *run, gw_value element, void *statement) {
+    gw_py_assign(run, gw_py_child(statement, 3), element);
+    run_body(run, statement);
+}
+
+void gw_py_execute_for(gw_py_run *run, const gw_py_node *statement) {
+    gw_guard outer_broken = run->frame->broken;
+    run->frame->broken = GW_NEVER;
+    gw_value iterable = gw_py_evaluate(run, gw_py_child(statement, 0));
+    run->frame->node = gw_py_child(statement, 0);
+    gw_py_iterate(run, iterable, (gw_py_consumer){run_iteration, (void *)statement});
+    finish(run, statement, outer_broken);
+}
+
+void gw_py_execute_while(gw_py_run *run, const gw_py_node *statement) {
+    gw_guard outer_broken = run->frame->broken;
+    run->frame->broken = GW_NEVER;
+    gw_py_loop loop;
+    gw_py_loop_begin(run, &loop);
+    uint32_t variables = GW_PY_GUARDS(run)->variables;
+    gw_guard entered = GW_PY_PATH(run);
+    gw_guard ended = GW_NEVER;
+    for (;; loop.iterations++) {
+        gw_guard goes_on = gw_py_truth(run, gw_py_evaluate(run, gw_py_child(statement, 0)));
+        ended = gw_or(GW_PY_GUARDS(run), ended, gw_py_restrict(run, goes_on));
+        bool is_known = GW_PY_PATH(run) == entered || GW_PY_GUARDS(run)->variables == variables;
+        if (gw_py_loop_has_run_enough(run, &loop, is_known ? GW_PY_COUNTED : GW_PY_OF_UNKNOWN_LENGTH)) {
+            break;
+        }
+        run_body(run, statement);
+    }
+    gw_py_loop_end(run, &loop, GW_PY_PATH(run) == GW_NEVER);
+    gw_py_rejoin(run, ended);
+    finish(run, statement, outer_broken);
+}

@@ -1,0 +1,7 @@
+if(NOT TARGET gradwatch_flatten)
+    return()
+endif()
+
+add_executable(python_evaluate evaluate.c)
+target_link_libraries(python_evaluate PRIVATE gradwatch_private gradwatch_analyzer)
+set_target_properties(python_evaluate PROPERTIES OUTPUT_NAME evaluate)
