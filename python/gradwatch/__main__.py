@@ -30,7 +30,25 @@ def _fail(reason: str) -> int:
     return _USAGE_ERROR
 
 
+def _prepare(arguments: list[str]) -> int:
+    """This one is Python's, since it needs the PyTorch that will train."""
+    if arguments in (["-h"], ["--help"]):
+        print(
+            "usage: python -m gradwatch prepare\n\nCompiles the recorder's write log for this Python's PyTorch, once."
+        )
+        return 0
+    if arguments:
+        return _fail("`gradwatch prepare` takes no arguments")
+    try:
+        from ._native import build
+    except ImportError as error:
+        return _fail(f"`gradwatch prepare` needs PyTorch in {sys.executable}: {error}")
+    return build.main()
+
+
 def main() -> int:
+    if sys.argv[1:2] == ["prepare"]:
+        return _prepare(sys.argv[2:])
     if not os.environ.get("GRADWATCH_PYTHON"):  # whose parser `check` uses
         os.environ["GRADWATCH_PYTHON"] = sys.executable
     try:

@@ -80,6 +80,10 @@ class Reports:
         if message:
             raise StopJob(message)
 
+    def stop_ahead(self, report: Report) -> None:
+        """Like `stop`, for a call that is reported again if it runs. So nothing is recorded unless it is stopped."""
+        self.stop({**report, "is_forecast": True})
+
     def explain(self, report: Report, error: BaseException) -> None:
         """For a call that PyTorch failed. The explanation is printed after the error, whose type and text stay."""
         message = self._report(report, "raised")

@@ -81,7 +81,8 @@ static bool record(gw_torch_session *session, const gw_torch_conflicts *found, c
     }
     const char *outcome = json_string_value(json_object_get(observation, "outcome"));
     const gw_torch_conflicts heard = without_ignored(found, outcome && strcmp(outcome, "raised") == 0, room);
-    const bool is_announced = announce(session, found, &heard);
+    const bool comes_again = !heard.is_error && json_is_true(json_object_get(observation, "is_forecast"));
+    const bool is_announced = comes_again || announce(session, found, &heard);
     free(room);
     return is_announced;
 }

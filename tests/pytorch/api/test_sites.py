@@ -94,10 +94,10 @@ def test_notebook_cells_are_named_quoted_and_explained_later(script, gradwatch, 
 
         shell = InteractiveShell.instance(user_ns={"torch": torch, "gradwatch": gradwatch, "net": make()})
         fault = "y = net.eval()(torch.randn(8, 4))\\nnet.train()(torch.randn(8, 4))\\ny.sum().backward()"
-        for cell in ("session = gradwatch.watch()", fault, fault, "session.close()"):
+        for cell in ("session = gradwatch.watch()", *[fault] * 8, "session.close()"):
             shell.run_cell(cell, store_history=True).raise_error()
     """
     job = script(body, env={"IPYTHONDIR": str(tmp_path / "ipython")})
-    assert places(job, "write", "backward") == {(f"In[{cell}]:2", f"In[{cell}]:3") for cell in (2, 3)}
+    assert places(job, "write", "backward") == {(f"In[{cell}]:2", f"In[{cell}]:3") for cell in range(2, 10)}
     for text in (job.stderr, gradwatch("explain", cwd=job.folder).stdout):
         assert "In[2]:2  net.train()(torch.randn(8, 4))" in text

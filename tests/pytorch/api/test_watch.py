@@ -37,6 +37,28 @@ def test_a_sessions_conflicts_are_the_rows_of_the_view(script, line_of):
     assert job.rows("SELECT status FROM runs") == [{"status": "ok"}]
 
 
+def test_protect_gives_the_true_gradients_only_while_its_session_is_open(script):
+    job = script("""
+        def gradient(overwrites):
+            weight = torch.arange(3.0, requires_grad=True)
+            result = weight.exp()
+            loss = result.sum()
+            if overwrites:
+                result.zero_()
+            loss.backward()
+            return weight.grad.tolist()
+
+        with gradwatch.watch(on_conflict="protect") as session:
+            show(gradient(True) == gradient(False))
+        show(*(conflict.rule for conflict in session.conflicts))
+        try:
+            gradient(True)
+        except RuntimeError as error:
+            show("GW003" in str(error), "inplace operation" in str(error))
+    """)
+    assert job.shown == [[True], ["GW003"], [False, True]]
+
+
 def test_an_optimizer_and_scheduler_that_are_older_than_the_session_are_followed(script, line_of):
     job = script("""
         model = make()
@@ -126,9 +148,10 @@ def test_a_bad_option_is_refused_and_leaves_the_open_session_alone(script):
 
 
 @on_one_version
-def test_an_error_that_leaves_the_block_fails_the_run(script):
+def test_an_error_that_leaves_the_block_fails_the_run(script, gradwatch):
     job = script("with gradwatch.watch():\n    healthy(make())\n    raise KeyError", status=1)
     assert job.rows("SELECT status FROM runs") == [{"status": "failed"}]
+    assert "KeyError" in gradwatch("explain", cwd=job.folder).stdout
 
 
 @on_one_version
@@ -232,7 +255,8 @@ IGNORED = """
 @pytest.mark.parametrize("policy", ["warn", "stop"])
 def test_an_ignore_comment_quiets_a_session_but_not_the_trace(script, policy):
     job = script(IGNORED.format("GW004", policy))
-    assert job.shown == [[0]] and "GW004" not in job.stderr and len(job.conflicts()) == 2
+    assert job.shown == [[0]] and "GW004" not in job.stderr
+    assert {row["tensor"] for row in job.conflicts()} == {"1.running_mean", "1.running_var"}
 
 
 @on_one_version
