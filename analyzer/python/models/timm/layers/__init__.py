@@ -56,3 +56,7 @@ class PatchEmbed(nn.Module):
 
     def forward(self, x: Any) -> Any:
         return self.norm(self.proj(x).transpose(1, 2))
+
+
+# Its submodules have the same names.
+drop = helpers = mlp = patch_embed = weight_init = _gw.import_module("timm.layers")

@@ -66,3 +66,7 @@ def create_model(model_name: Any, pretrained: Any = False, **options: Any) -> An
 
 def model_parameters(model: Any, exclude_head: Any = False) -> Any:
     return model.parameters()
+
+
+# Its submodules have the same names.
+registry = _registry = _gw.import_module("timm.models")

@@ -46,3 +46,7 @@ def grad(
     gradient = _gw.grad(outputs, inputs, retain, create_graph)
     # Each has memory of its own, so that a write to one does not reach the others.
     return tuple([gradient.clone() for _ in inputs])
+
+
+# Its submodules have the same names.
+grad_mode = variable = _gw.import_module("torch.autograd")

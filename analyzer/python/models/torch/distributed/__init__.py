@@ -53,6 +53,10 @@ def new_group(ranks: Any = None, *args: Any, **kwargs: Any) -> Any:
     return ProcessGroup(ranks is None)
 
 
+def _get_default_group() -> Any:
+    return group.WORLD
+
+
 def _is_world(group: Any) -> bool:
     return group is None or (_gw.is_known(group) and group.has_all_ranks)
 
@@ -169,3 +173,7 @@ def recv(tensor: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 isend, irecv = send, recv
+
+
+# Its submodules have the same names.
+distributed_c10d = _gw.import_module("torch.distributed")

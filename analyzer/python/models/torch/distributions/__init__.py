@@ -80,3 +80,8 @@ RelaxedOneHotCategorical = StudentT = Uniform = VonMises = Weibull = Other
 
 def kl_divergence(p: Any, q: Any) -> Any:
     return computed("kl_divergence", p._tensors, q._tensors)
+
+
+# Its submodules have the same names.
+normal = categorical = bernoulli = _gw.import_module("torch.distributions")
+beta = uniform = multivariate_normal = kl = distribution = normal

@@ -75,3 +75,7 @@ class SparseAdam(_BuiltIn):
 
 class LBFGS(_BuiltIn):
     pass
+
+
+# Its submodules have the same names.
+sgd = adam = adamw = rmsprop = _gw.import_module("torch.optim")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ... import _gw
+from ..autograd.graph import saved_tensors_hooks
 
 
 def checkpoint(
@@ -18,7 +19,8 @@ def checkpoint(
 ) -> Any:
     if use_reentrant is None or use_reentrant:
         return _gw.reentrant_checkpoint(function, args)
-    return function(*args, **kwargs)
+    with saved_tensors_hooks():
+        return function(*args, **kwargs)
 
 
 def checkpoint_sequential(functions: Any, segments: Any, input: Any, use_reentrant: Any = None, **options: Any) -> Any:

@@ -80,3 +80,8 @@ def get_model(name: Any, **options: Any) -> Any:
 
 def __getattr__(name: str) -> Any:
     return _gw.unknown() if name.endswith("_Weights") else _gw.unseen("torchvision.models." + name)
+
+
+# Its submodules have the same names.
+densenet = mobilenet = mobilenetv2 = _gw.import_module("torchvision.models")
+mobilenetv3 = efficientnet = inception = convnext = densenet

@@ -9,7 +9,7 @@ model_urls = _gw.unknown()
 
 
 def _layers(letters: str) -> Any:
-    kinds = {
+    kinds: Any = {
         "c": lambda: nn.Conv2d(_gw.unknown(), _gw.unknown(), _gw.unknown()),
         "b": lambda: nn.BatchNorm2d(_gw.unknown()),
         "r": lambda: nn.ReLU(True),

@@ -30,3 +30,7 @@ class FeaturePyramidNetwork(nn.Module):
 
 def __getattr__(name: str) -> Any:
     return pure(name)
+
+
+# Its submodules have the same names.
+boxes = _gw.import_module("torchvision.ops")

@@ -33,3 +33,7 @@ def fully_shard(module: Any, **options: Any) -> Any:
         for name in ("set_requires_gradient_sync", "set_reshard_after_backward", "set_is_last_backward", "reshard"):
             setattr(module, name, nothing)
     return module
+
+
+# Its submodules have the same names.
+fully_sharded_data_parallel = api = _gw.import_module("torch.distributed.fsdp")

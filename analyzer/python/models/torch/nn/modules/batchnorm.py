@@ -7,8 +7,6 @@ from ..._common import Job, nothing
 from .. import functional as F
 from ._layer import Weighted
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "SyncBatchNorm"]
-
 
 class _NormBase(Weighted):
     running_mean: Any

@@ -5,8 +5,6 @@ from typing import Any
 from .... import _gw
 from .module import Module
 
-__all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
-
 
 class Unseen(Module):
     """Holds the place of an element that unseen code made."""

@@ -7,8 +7,6 @@ from ..._common import data
 from .. import functional as F
 from ._layer import Weighted
 
-__all__ = ["Conv1d", "Conv2d", "Conv3d", "ConvTranspose1d", "ConvTranspose2d", "ConvTranspose3d", "LazyConv2d"]
-
 
 class _ConvNd(Weighted):
     _function: Any

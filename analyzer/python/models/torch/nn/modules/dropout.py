@@ -5,8 +5,6 @@ from typing import Any
 from .. import functional as F
 from .module import Module
 
-__all__ = ["AlphaDropout", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "FeatureAlphaDropout"]
-
 
 class _DropoutNd(Module):
     def __init__(self, p: Any = 0.5, inplace: Any = False) -> None:

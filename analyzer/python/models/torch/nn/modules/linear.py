@@ -7,8 +7,6 @@ from .. import functional as F
 from ._layer import Weighted
 from .module import Module
 
-__all__ = ["Bilinear", "Identity", "LazyLinear", "Linear"]
-
 
 class Identity(Module):
     def forward(self, input: Any) -> Any:

@@ -6,8 +6,6 @@ from .... import _gw
 from .. import functional as F
 from ._layer import Stateless, Weighted
 
-__all__ = ["GroupNorm", "LayerNorm", "LocalResponseNorm", "RMSNorm"]
-
 
 class LayerNorm(Weighted):
     normalized_shape = _gw.unknown()

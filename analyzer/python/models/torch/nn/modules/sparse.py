@@ -7,8 +7,6 @@ from ..._common import nothing
 from .. import functional as F
 from .module import Module
 
-__all__ = ["Embedding", "EmbeddingBag"]
-
 
 class Table(Module):
     reset_parameters = nothing

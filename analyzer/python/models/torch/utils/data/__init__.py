@@ -50,3 +50,7 @@ class DistributedSampler(_Source):
 
 TensorDataset = ConcatDataset = ChainDataset = StackDataset = Subset = _Source
 RandomSampler = SequentialSampler = SubsetRandomSampler = WeightedRandomSampler = BatchSampler = _Source
+
+
+# Its submodules have the same names.
+dataset = dataloader = sampler = distributed = _gw.import_module("torch.utils.data")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ... import _gw
-from ...torch import nn, optim
+from .. import _gw
+from ..torch import nn, optim
 
 
 def param_groups_weight_decay(model: Any, *args: Any, **kwargs: Any) -> Any:
@@ -24,3 +24,7 @@ def create_optimizer(args: Any, model: Any, *others: Any, **kwargs: Any) -> Any:
 
 def optimizer_kwargs(cfg: Any) -> Any:
     return {}
+
+
+# Its submodules have the same names.
+optim_factory = _gw.import_module("timm.optim")

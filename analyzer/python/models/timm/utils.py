@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ... import _gw
-from ...torch import distributed, nn
-from ...torch._common import Inert, data, nothing
+from .. import _gw
+from ..torch import distributed, nn
+from ..torch._common import Inert, data, nothing
 
 AverageMeter = CheckpointSaver = Inert
 get_state_dict = get_outdir = data
@@ -56,3 +56,7 @@ class ModelEma(nn.Module):
 
 ApexScaler = NativeScaler
 ModelEmaV2 = ModelEmaV3 = ModelEma
+
+
+# Its submodules have the same names.
+model = model_ema = metrics = _gw.import_module("timm.utils")

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from .._common import data, nothing, same_function
-from .._modes import autocast as autocast
+from .. import _gw
+from ._common import data, nothing, same_function
+from ._modes import autocast as autocast
 
 custom_fwd = custom_bwd = same_function
 
@@ -26,3 +27,7 @@ class GradScaler:
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:
         return optimizer.step(*args, **kwargs)
+
+
+# Its submodules have the same names.
+grad_scaler = autocast_mode = _gw.import_module("torch.amp")

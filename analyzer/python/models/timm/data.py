@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ... import _gw
-from ...torch._common import Inert
+from .. import _gw
+from ..torch._common import Inert
 
 
 class Mixup(Inert):
@@ -13,3 +13,7 @@ class Mixup(Inert):
 
 def __getattr__(name: str) -> Any:
     return _gw.unknown()
+
+
+# Its submodules have the same names.
+constants = transforms = mixup = _gw.import_module("timm.data")

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ... import _gw
-from ...torch._common import Inert, data
+from .. import _gw
+from ..torch._common import Inert, data
 
 Scheduler = CosineLRScheduler = StepLRScheduler = MultiStepLRScheduler = PolyLRScheduler = TanhLRScheduler = Inert
 scheduler_kwargs = data
@@ -14,3 +14,7 @@ def create_scheduler(*args: Any, **kwargs: Any) -> Any:
 
 
 create_scheduler_v2 = create_scheduler
+
+
+# Its submodules have the same names.
+scheduler = cosine_lr = step_lr = _gw.import_module("timm.scheduler")

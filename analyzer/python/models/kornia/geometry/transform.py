@@ -1,3 +1,0 @@
-"""Image operations of kornia."""
-
-from .. import __getattr__ as __getattr__

@@ -1,3 +1,0 @@
-"""Part of timm.scheduler, under the name of its home."""
-
-from . import *  # noqa: F403

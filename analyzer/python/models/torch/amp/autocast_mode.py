@@ -1,3 +1,0 @@
-"""autocast, under the name of its home."""
-
-from . import autocast as autocast

@@ -1,3 +1,0 @@
-"""GradScaler, under the name of its home."""
-
-from . import GradScaler as GradScaler

@@ -1,3 +1,0 @@
-"""Variable, under the name of its home."""
-
-from . import Variable as Variable

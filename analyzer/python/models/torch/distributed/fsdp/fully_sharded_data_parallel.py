@@ -1,3 +1,0 @@
-"""FSDP, under the name of its home."""
-
-from . import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""Adam, under the name of its home."""
-
-from . import Adam as Adam

@@ -1,3 +1,0 @@
-"""AdamW, under the name of its home."""
-
-from . import AdamW as AdamW

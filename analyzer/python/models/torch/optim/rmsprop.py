@@ -1,3 +1,0 @@
-"""RMSprop, under the name of its home."""
-
-from . import RMSprop as RMSprop

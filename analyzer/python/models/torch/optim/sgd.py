@@ -1,3 +1,0 @@
-"""SGD, under the name of its home."""
-
-from . import SGD as SGD

@@ -1,3 +1,0 @@
-"""Part of torchvision.datasets."""
-
-from . import __getattr__ as __getattr__
