@@ -175,23 +175,24 @@ static void load_changed_sources(gw_explained_run *explained, gw_db *db, const c
     }
 }
 
-bool gw_has_changed_since_run(const gw_explained_run *explained, const char *file) {
-    for (size_t i = 0; i < explained->changed_count; i++) {
-        if (explained->changed[i].since_run && strcmp(explained->changed[i].file, file) == 0) {
-            return true;
+static const gw_changed_source *change_of(const gw_explained_run *explained, const char *file) {
+    for (size_t i = 0; file && i < explained->changed_count; i++) {
+        if (strcmp(explained->changed[i].file, file) == 0) {
+            return &explained->changed[i];
         }
     }
-    return false;
+    return NULL;
+}
+
+bool gw_has_changed_since_run(const gw_explained_run *explained, const char *file) {
+    const gw_changed_source *change = change_of(explained, file);
+    return change && change->since_run;
 }
 
 /* A file that has changed since the check is not quoted, as its line may now be another. */
 static gw_place place_of_finding(const gw_explained_run *explained, const char *file, int line) {
-    for (size_t i = 0; file && i < explained->changed_count; i++) {
-        if (explained->changed[i].since_check && strcmp(explained->changed[i].file, file) == 0) {
-            return (gw_place){.file = strdup(file), .line = line};
-        }
-    }
-    return gw_place_read(file, line);
+    const gw_changed_source *change = change_of(explained, file);
+    return change && change->since_check ? (gw_place){.file = strdup(file), .line = line} : gw_place_read(file, line);
 }
 
 static gw_framework framework_of_finding(const gw_job *job, const char *file) {
@@ -375,6 +376,8 @@ bool gw_explained_run_load(gw_explained_run *explained, gw_db *db, const char *r
         const gw_place *places = item->explanation.places;
         item->is_checked = gw_db_integer(db, "SELECT 1 FROM checked_source WHERE file = coalesce(?, ?)", "tt",
                                          places[GW_SITE_WRITE].file, places[GW_SITE_BACKWARD].file);
+        const gw_changed_source *change = change_of(explained, places[GW_SITE_WRITE].file);
+        item->has_moved = change && (change->is_doubtful || change->since_run != change->since_check);
         choose_fixes(explained, item, db);
         load_replicas(item, db, run);
     }

@@ -26,6 +26,7 @@ typedef struct {
     gw_explanation explanation;
     gw_join_status status;
     bool is_checked; /* the analyzer has seen the file of the write */
+    bool has_moved;  /* that file is not the one that ran, so the lines of the check and of the run do not compare */
     int64_t finding;
     int64_t first_step, last_step;
     size_t tensor_count;

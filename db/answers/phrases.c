@@ -109,6 +109,11 @@ char *gw_own_error_text(const gw_statement *error) {
 }
 
 const char *gw_join_sentence(const gw_explained_item *item) {
+    if (item->has_moved && item->is_checked && item->status != GW_CONFIRMED) {
+        return item->explanation.observed
+                   ? "Seen at run time; the stored check may be of another version of this source"
+                   : "`gradwatch check` predicts this, but may have read another version of this source than ran";
+    }
     switch (item->status) {
     case GW_CONFIRMED:
         return "Predicted by `gradwatch check`";

@@ -109,6 +109,7 @@ def test_lines_that_moved_after_the_build_are_not_quoted(keeps_time, build, grad
     explanation = gradwatch("explain").stdout
     assert "two_views.c may have changed since the program was built or started" in explanation
     assert "a note" not in explanation
+    assert "did not predict" not in explanation
     assert json.loads(gradwatch("explain", "--format", "json").stdout)["changed_sources"][0]["since_run"]
 
 
