@@ -49,7 +49,8 @@ static int wait_and_forward(pid_t child, const sigset_t *signals, const gw_witne
     while (waitpid(child, &status, WNOHANG) == 0) {
         int received = sigwaitinfo(signals, NULL);
         /* A job that has left our process group is no longer signalled with it. */
-        if (received > 0 && received != SIGCHLD && (!gw_witness_saw(witness, received) || getpgid(child) != getpgrp())) {
+        if (received > 0 && received != SIGCHLD &&
+            (!gw_witness_saw(witness, received) || getpgid(child) != getpgrp())) {
             kill(child, received);
         }
     }

@@ -17,8 +17,8 @@ typedef struct {
     int socket;
 } gw_witness;
 
-/* Call it with the signals of interest blocked. The witness has `command` in its own command line, so that whoever picks
- * the job by that picks both. */
+/* Call it with the signals of interest blocked. The witness has `command` in its own command line, so that whoever
+ * picks the job by that picks both. */
 gw_witness gw_witness_start(char *const *command);
 bool gw_witness_saw(const gw_witness *witness, int signal);
 void gw_witness_stop(const gw_witness *witness);

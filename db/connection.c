@@ -39,7 +39,9 @@ bool gw_db_sqlite_failed(gw_db *db) {
     switch (code) {
     case SQLITE_BUSY:
         if (db->lacks_locks) {
-            return gw_db_refuse(db, code, "the database %s is locked by another process; if there is none, remove %s.lock", db->path, db->path);
+            return gw_db_refuse(db, code,
+                                "the database %s is locked by another process; if there is none, remove %s.lock",
+                                db->path, db->path);
         }
         return gw_db_refuse(db, code, "the database %s is locked by another process", db->path);
     case SQLITE_NOTADB:

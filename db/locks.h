@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-/* Of a file that exists. Do not call it while SQLite holds a lock on it in this process: closing a descriptor drops those.
+/* Of a file that exists. Do not call it while SQLite holds a lock on it in this process: closing a descriptor drops
+ * those.
  */
 bool gw_lacks_locks(const char *path);
 

@@ -155,8 +155,9 @@ static bool add_stand_in(gw_db *db, const listed_file *file, const char *reason)
               "SELECT ?1, 0, run, run, strftime('%Y-%m-%dT%H:%M:%fZ', ?2, 'unixepoch'), 'dead', 1, 1, 1 "
               "FROM (SELECT substr(?1, 1, instr(?1, '@') - 1) AS run) WHERE run <> ''",
               "td", name, (double)file->status.st_mtim.tv_sec + (double)file->status.st_mtim.tv_nsec * 1e-9);
-    return gw_db_run(db, "INSERT OR IGNORE INTO statement SELECT id, 1, 'loss', 0, NULL, NULL, ? FROM trace WHERE token = ?",
-                     "tt", reason, name);
+    return gw_db_run(
+        db, "INSERT OR IGNORE INTO statement SELECT id, 1, 'loss', 0, NULL, NULL, ? FROM trace WHERE token = ?", "tt",
+        reason, name);
 }
 
 static const char wrote_nothing[] = "a process could not write its file, for lack of space or of descriptors";

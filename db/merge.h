@@ -11,8 +11,8 @@ bool gw_has_rank_folder(const char *db_path);
  * and leaves its run incomplete. `finished_run`, which may be NULL, is known to have no process left on other hosts. */
 bool gw_merge_rank_folder(gw_db *db, const char *finished_run);
 
-/* Merges the traces of databases and rank files, and of the *.db files in folders, each database with its rank folder. Leaves them all in place, and merges
- * all or none. Returns how many traces were new. */
+/* Merges the traces of databases and rank files, and of the *.db files in folders, each database with its rank folder.
+ * Leaves them all in place, and merges all or none. Returns how many traces were new. */
 int gw_merge_files(gw_db *db, char *const *paths, int count);
 
 #endif

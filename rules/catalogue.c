@@ -113,7 +113,7 @@ gw_rule_set gw_rules_of_error(const char *text) {
     gw_rule_set found = 0;
     for (gw_rule rule = GW_RULE_NONE + 1; rule < GW_RULE_END; rule++) {
         for (int i = 0; i < GW_RULE_ERRORS && rules[rule].errors[i]; i++) {
-            found |= strstr(text, rules[rule].errors[i]) ? GW_RULE_BIT(rule) : 0;
+            found |= strcasestr(text, rules[rule].errors[i]) ? GW_RULE_BIT(rule) : 0;
         }
     }
     return found;

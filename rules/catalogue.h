@@ -42,7 +42,7 @@ typedef struct {
 /* The places of a finding or a conflict. Whatever the rule, it is reported at GW_SITE_WRITE. */
 typedef enum { GW_SITE_SAVED, GW_SITE_FORWARD, GW_SITE_WRITE, GW_SITE_BACKWARD, GW_SITE_ROLES } gw_site_role;
 
-enum { GW_STORY_LINES = 3, GW_RULE_ERRORS = 3 };
+enum { GW_STORY_LINES = 3, GW_RULE_ERRORS = 8 };
 
 typedef struct {
     const char *label; /* NULL for a line that the story lacks */
@@ -69,7 +69,7 @@ typedef struct {
     const char *unnamed_tensor;
     const char *consequence;             /* where there is no harm to explain */
     const char *mark;                    /* a word or two, for a timeline */
-    const char *errors[GW_RULE_ERRORS];  /* parts of the errors in which it may end */
+    const char *errors[GW_RULE_ERRORS];  /* parts of the errors in which it may end, in any case */
     gw_story_line story[GW_STORY_LINES]; /* in the order of events */
 } gw_rule_record;
 

@@ -11,7 +11,7 @@ gw_ignores *gw_ignores_new(void); /* NULL for lack of memory, which then ignores
 void gw_ignores_free(gw_ignores *ignores);
 
 /* The rules that comments quiet for the statement around these lines: on any line of it, or right above it. */
-gw_rule_set gw_ignores_at(gw_ignores *ignores, const char *file, int first_line, int last_line);
+gw_rule_set gw_ignores_at(gw_ignores *ignores, const char *path, int first_line, int last_line);
 
 /* The rules that the nearest settings leave out, looking from the folder of `file` and then from the working folder.
  * `file` may be NULL. Settings that cannot be read get a warning on stderr, and leave out nothing. */

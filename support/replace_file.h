@@ -4,8 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Gives a file this content, or else leaves it as it was and sets errno. Keeps its mode, and a link to it. A device or a
- * pipe is simply written to. */
+/* Gives a file this content, or else leaves it as it was and sets errno. Keeps its mode, and a link to it. A device or
+ * a pipe is simply written to. */
 bool gw_replace_file(const char *path, const char *content, size_t size);
 
 #endif

@@ -66,6 +66,8 @@ static const char *sentence_for_failure(const gw_job *job) {
         const gw_statement *error = &job->errors.items[i];
         const char *text = error->text ? error->text : "";
         gw_rule_set rules = gw_rules_of_error(text);
+        /* A process that is alone waits for nobody. */
+        rules &= job->world_size > 1 ? ~0U : ~GW_RULE_BIT(GW_RULE_RANK_DIVERGENT_COLLECTIVE);
         suspected |= rules;
         has_other_reason |= *text && !rules && !is_interruption(text) && !error->is_at_backward;
     }
@@ -75,7 +77,7 @@ static const char *sentence_for_failure(const gw_job *job) {
     if (has_other_reason) {
         return "No conflict was recorded: the job failed for another reason.";
     }
-    return suspected ? "A rank failed while it waited for the others, and gradwatch did not see why."
+    return suspected ? "A rank may have failed while it waited for the others, and gradwatch did not see why."
                      : "The job failed, and gradwatch cannot tell why. It had recorded no conflict by then.";
 }
 

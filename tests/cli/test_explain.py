@@ -131,7 +131,8 @@ def test_what_was_and_was_not_observed_is_said(ranks, gradwatch):
         (["RuntimeError: Connection closed by peer", "MemoryError"], "failed for another reason"),
         (["RuntimeError: it has been modified by an inplace operation"], "its cause was not observed"),
         (["RuntimeError: Expected to have finished reduction", "MemoryError"], "its cause was not observed"),
-        (["RuntimeError: Timed out waiting 1000ms"], "did not see why"),
+        (["RuntimeError: Application timeout caused pair closure", "RuntimeError: Timed out"], "did not see why"),
+        (["TimeoutError: the download timed out"], "failed for another reason"),
         (["KeyboardInterrupt"], "cannot tell why"),
     ],
 )

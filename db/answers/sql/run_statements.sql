@@ -1,6 +1,7 @@
--- The statements of the kind ?2 in the run ?1, with those that several ranks made as one row. Only the latest error of a
--- process counts, and only if the process or the job then failed. Of whereabouts, a rank's own latest word counts, or
--- else the latest of another rank. SQLite takes the other columns from the row with the minimum.
+-- The statements of the kind ?2 in the run ?1, with those that several ranks made as one row; errors by their first line.
+-- Only the latest error of a process counts, and only if the process or the job then failed. Of whereabouts,
+-- a rank's own latest word counts, or else the latest of another rank.
+-- SQLite takes the other columns from the row with the minimum.
 WITH said AS (
     SELECT statement.*, coalesce(statement.rank, trace.rank, -1) AS subject, site.file, site.line,
            row_number() OVER (PARTITION BY coalesce(statement.rank, -trace.id)
@@ -15,5 +16,5 @@ SELECT text, trace, site, min(subject), count(DISTINCT subject), number,
        ?2 = 'error' AND EXISTS (SELECT 1 FROM item WHERE item.trace = said.trace AND item.kind = 2 AND item.site = said.site)
 FROM said
 WHERE age = 1 OR ?2 IN ('note', 'loss')
-GROUP BY text, file, line, CASE WHEN ?2 = 'whereabouts' THEN subject END
+GROUP BY iif(?2 = 'error', substr(text, 1, instr(text || char(10), char(10))), text), file, line, CASE WHEN ?2 = 'whereabouts' THEN subject END
 ORDER BY 4, id
