@@ -37,6 +37,7 @@ class Step(NamedTuple):
     optimizer: Any
     parameters: list[Tensor]
     site: Site
+    has_closure: bool = False
 
 
 class _PerThread(threading.local):
@@ -131,14 +132,14 @@ class Loop:
             if self._depth == 0:
                 self.outer_backward = None
 
-    def _observe_step(self, optimizer: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
+    def _observe_step(self, optimizer: Any, /, closure: Any = None, *_args: Any, **_kwargs: Any) -> Observation:
         trace, outer = self._session.trace, self._thread.step
         parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
         if outer is not None and not (parameters and set(map(id, outer.parameters)).isdisjoint(map(id, parameters))):
             return  # one optimizer wraps or extends another
         if parameters and not trace.is_open:
             trace.open(parameters[0])
-        step = self._thread.step = Step(optimizer, parameters, sites.here())
+        step = self._thread.step = Step(optimizer, parameters, sites.here(), closure is not None)
         try:
             yield from _around(self.around_step, step)
         finally:

@@ -1,31 +1,38 @@
-"""What goes wrong between ranks: DDP's reducer, and collectives."""
+"""What goes wrong between ranks. No collective is added: the ranks see each other through files, or in the trace.
+
+GW007, ranks that disagree on a collective:
+    collectives   observes process groups                 order        numbers the calls, and compares neighbours
+    team          this rank's part, and the report        watch        the thread for a job that hangs
+    boards        the files                               calls        what a call looks like there
+    whereabouts   statuses, and deadlocks                 divergence   the words
+GW005, GW008 and GW010, around DDP's reducer:
+    reducers      observes wrappers and backwards         replica      the model of one reducer
+    unreduced     judges steps                            suspicion    waits for local SGD, and asks the other ranks
+    exchanges     what the job averaged itself            causes       the words
+    errors        explains the reducer's errors           drift        checksums for the trace
+"""
 
 from __future__ import annotations
 
-import functools
-
 import torch
 
-from .._internals import COLLECTIVES
 from .._session import Session
-from .ddp import Distributed
-from .reduction import Reductions
 
 
 def attach(session: Session) -> None:
     if not torch.distributed.is_available():
         return
-    reductions = Reductions(session.reports)
-    observers = Distributed(session, reductions)
-    ddp, group = torch.nn.parallel.DistributedDataParallel, torch.distributed.ProcessGroup
-    session.loop.around_backward.append(reductions.observe_backward)
-    session.loop.around_step.append(reductions.observe_step)
-    session.observe(
-        "unreduced gradients",
-        (ddp, "_ddp_init_helper", observers.observe_creation),
-        (ddp, "forward", observers.observe_forward),
-        (getattr(torch.distributed, "Reducer", None), "prepare_for_backward", observers.observe_arming),
-    )
-    for name, kind in COLLECTIVES.items():
-        if hasattr(group, name):
-            session.observe("collectives", (group, name, functools.partial(observers.observe_collective, kind)))
+    from .collectives import Collectives
+    from .drift import Drift
+    from .native import Native
+    from .reducers import Reducers
+    from .unreduced import Unreduced
+
+    native = Native(session.trace)
+    collectives = Collectives(session, native)
+    reducers = Reducers(session, collectives)
+    unreduced = Unreduced(session, native, collectives, reducers)
+    drift = Drift(session, native, reducers, unreduced)
+    collectives.attach()
+    reducers.attach()
+    session.loop.around_step += drift.observe_step, unreduced.observe_step

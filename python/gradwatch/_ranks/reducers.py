@@ -1,0 +1,269 @@
+"""Observes DDP's wrappers and the backwards that reach them, and keeps a `Replica` for each."""
+
+from __future__ import annotations
+
+import functools
+import sys
+import weakref
+from typing import Any, Callable
+
+import torch
+from torch.nn.parallel import DistributedDataParallel
+from torch.nn.parallel.distributed import _find_tensors
+from torch.utils.checkpoint import CheckpointFunction
+
+from .. import _sites as sites
+from .._loop import Backward
+from .._observing import CallFailed, Observation
+from .._patches import Patches
+from .._session import Session
+from .._shim import Event
+from . import calls, errors
+from .calls import Call
+from .collectives import Collectives, let_collectives_end
+from .order import Group
+from .replica import GradientState, Origin, Replica, leaves_below, states_of
+from .team import is_from_backend
+
+_AVERAGERS = "torch.distributed.algorithms.model_averaging"
+
+
+class Reducers:
+    def __init__(self, session: Session, collectives: Collectives) -> None:
+        self.before_backward: list[Callable[[], None]] = []
+        self.after_backward: list[Callable[[Replica, sites.Site], None]] = []  # for each replica that it reached
+        self.on_change: list[Callable[[], None]] = []  # a wrapper has come or gone
+        self.on_unfinished: list[Callable[[Replica], None]] = []  # PyTorch has raised its error for that
+        self.has_shared = False
+        self.latest_backward = Origin("")
+        # If the latest backward ended in a reduction, the exchanges from its forward's start to its own end.
+        self.latest_reduced: range | None = None
+        self._session, self._collectives = session, collectives
+        self._replicas: dict[int, Replica] = {}  # by the id of their reducer
+        self._probes = Patches()
+        self._probed: set[type] = set()
+        self._exchanges_at_forward: int | None = None
+        self._has_averager = False
+        self._follows_checkpoints = False
+
+    def attach(self) -> None:
+        session, ddp = self._session, DistributedDataParallel
+        reducer = getattr(torch.distributed, "Reducer", None)
+        if session.observe(
+            "unreduced gradients",
+            (ddp, "_ddp_init_helper", self._observe_creation),
+            (ddp, "forward", self._observe_forward),
+            (reducer, "prepare_for_backward", self._observe_arming),
+            (reducer, "_rebuild_buckets", self._observe_rebuilding),
+        ):
+            session.loop.around_backward.append(self._observe_backward)
+            for model in session.models.all():
+                if isinstance(model, ddp) and "reducer" in vars(model):
+                    self._add(model).has_rebuilt_buckets = True  # or it may have
+        session.on_close(self._stop_probing)
+        session.when_imported(f"{_AVERAGERS}.averagers", self._follow_averagers)
+
+    def all(self) -> list[Replica]:
+        return list(self._replicas.values())
+
+    def shared(self) -> list[Replica]:
+        """Those on two or more ranks."""
+        return [replica for replica in self.all() if replica.world_size > 1]
+
+    def group_of(self, replica: Replica) -> Group | None:
+        wrapper = replica.wrapper()
+        return None if wrapper is None else self._collectives.group(wrapper.process_group)
+
+    def _add(self, wrapper: Any) -> Replica:
+        key = id(wrapper.reducer)
+        if not self._follows_checkpoints:
+            self._follows_checkpoints = True
+            self._session.observe("checkpoints", (CheckpointFunction, "apply", errors.observe_checkpoint))
+        replica = self._replicas[key] = Replica(wrapper)
+        replica.averages_parameters = self._has_averager
+        group = self.group_of(replica)
+        replica.born_at = group.number() if group else 0
+        weakref.finalize(wrapper.reducer, self._remove, key).atexit = False
+        self._count()
+        if replica.world_size > 1:
+            self.look_for_bypass(replica)
+        return replica
+
+    def _remove(self, key: int) -> None:
+        self._replicas.pop(key, None)
+        self._count()
+
+    def _count(self) -> None:
+        self.has_shared = bool(self.shared())
+        for callback in self.on_change:
+            callback()
+
+    def _observe_creation(self, wrapper: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
+        yield
+        weakref.finalize(wrapper, let_collectives_end)
+        self._add(wrapper)
+
+    def _follow_averagers(self) -> None:
+        """A job that makes one of PyTorch's averagers lets its replicas part on purpose."""
+        averager = getattr(sys.modules[f"{_AVERAGERS}.averagers"], "ModelAverager", None)
+        self._session.observe("local SGD", (averager, "__init__", self._observe_averager))
+
+    def _observe_averager(self, *_args: Any, **_kwargs: Any) -> Observation:
+        self._has_averager = True
+        for replica in self.all():
+            replica.averages_parameters = True
+        yield
+
+    def look_for_bypass(self, replica: Replica) -> None:
+        """Learns the line that calls the inner module directly. A hook on the module would end up in its pickles, so
+        its class is patched, and only until that call or the next forward of a wrapper."""
+        kind = type(replica.module)
+        if replica.bypass_site is None and kind not in self._probed:
+            self._probed.add(kind)
+            self._probes.set(kind, "__call__", self._session.guard.wrap(kind.__call__, self._observe_inner_call))
+
+    def _stop_probing(self) -> None:
+        self._probes.undo()
+        self._probed.clear()
+
+    def _observe_inner_call(self, module: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
+        for replica in self.all() if torch.is_grad_enabled() else ():
+            if replica.module is module:
+                replica.bypass_site = sites.here()
+                self._stop_probing()
+        return
+        yield
+
+    def _observe_forward(self, wrapper: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
+        site, collectives, has_grad = sites.here(), self._collectives, torch.is_grad_enabled()
+        self._session.trace.record_event(Event.FORWARD, site, self._session.models.label(wrapper))
+        replica = self._replicas.get(id(vars(wrapper).get("reducer")))
+        if self._probed:
+            self._stop_probing()
+        if replica is None:
+            return
+        if has_grad:
+            replica.next_origin = Origin("" if wrapper.require_backward_grad_sync else "sync_disabled", site)
+            replica.is_armed |= replica.reduces_by_hooks and wrapper.require_backward_grad_sync
+            if self._exchanges_at_forward is None:
+                self._exchanges_at_forward = collectives.exchanges.count
+        outer, collectives.forward_purpose = (
+            collectives.forward_purpose,
+            calls.TRAINING if has_grad else calls.EVALUATION,
+        )
+        try:
+            output = yield
+        except CallFailed as failure:
+            self._explain_unfinished([replica], failure.error, site)
+            return
+        finally:
+            collectives.forward_purpose = outer
+        if replica.used_by_forward is None and replica.is_armed:
+            replica.used_by_forward = leaves_below(_find_tensors(output))
+
+    def _observe_arming(self, reducer: Any, /, *_args: Any) -> Observation:
+        yield
+        replica = self._replicas.get(id(reducer))
+        if replica is not None:
+            replica.is_armed, replica.awaited = True, None
+
+    def _observe_rebuilding(self, reducer: Any) -> Observation:
+        """Once, after the first reduction, rank 0 broadcasts the order in which its gradients arrived."""
+        replica, team = self._replicas.get(id(reducer)), self._collectives.team
+        group = None if replica is None or replica.has_rebuilt_buckets else self.group_of(replica)
+        if replica is None or team is None or group is None:
+            return
+        call = Call(calls.BUCKETS, purpose=self._collectives.forward_purpose, site=sites.here())
+        team.hide(group, call, lambda: replica.reductions > 0 and replica.waits_for_all and replica.awaited is None)
+        try:
+            has_rebuilt = yield
+        except CallFailed as failure:
+            if team.unhide(group):
+                team.explain(failure.error)
+            return
+        team.unhide(group)
+        replica.has_rebuilt_buckets = has_rebuilt or replica.reductions > 2  # some reducers never do
+
+    def _observe_backward(self, backward: Backward) -> Observation:
+        if not self._replicas:
+            return
+        if backward.is_outermost and backward.accumulates and self.has_shared:
+            yield from self._observe_shared_backward(backward)
+            return
+        try:
+            yield
+        except CallFailed as failure:
+            self._explain(backward, failure.error)
+            return
+        for replica in self.all() if backward.is_outermost and backward.accumulates else ():
+            if replica.is_armed:  # alone, it is followed only so far as PyTorch's errors need
+                replica.is_armed, replica.origin = False, replica.next_origin._replace(backward=backward.site)
+                replica.step_site = None
+
+    def _observe_shared_backward(self, backward: Backward) -> Observation:
+        for callback in self.before_backward:
+            callback()
+        collectives, replicas = self._collectives, self.shared()
+        origin = Origin("", None, backward.site, collectives.exchanges.count)
+        before = [states_of(replica.parameters) for replica in replicas]
+        armed: dict[Group, list[Replica]] = {}
+        for replica in replicas:
+            group = self.group_of(replica) if replica.is_armed else None
+            if group is not None:
+                armed.setdefault(group, []).append(replica)
+        team, call = collectives.team, Call(calls.GRADIENTS, purpose=calls.TRAINING, site=backward.site)
+        if team is not None:
+            for group, members in armed.items():
+                team.hide(group, call, functools.partial(_will_reduce, members, backward))
+        collectives.backwards += 1
+        try:
+            yield
+        except CallFailed as failure:
+            has_sent = [team.unhide(group) for group in armed] if team else []
+            if not self._explain(backward, failure.error) and team and any(has_sent) and is_from_backend(failure.error):
+                team.explain(failure.error)
+            return
+        finally:
+            collectives.backwards -= 1
+        silent = [replica for group in armed if team and not team.unhide(group) for replica in armed[group]]
+        self._follow_backward(replicas, before, origin, silent)
+
+    def _follow_backward(
+        self, replicas: list[Replica], before: list[list[GradientState]], origin: Origin, silent: list[Replica]
+    ) -> None:
+        """The group of a `silent` replica made no collective."""
+        self.latest_backward, self.latest_reduced = origin, None
+        averaged = []
+        for replica, states in zip(replicas, before):
+            earlier = replica.origin
+            if replica.follow_backward(states, origin.backward, origin.exchanges, replica not in silent):
+                averaged.append(replica)
+            for callback in self.after_backward if replica.origin is not earlier else ():
+                callback(replica, origin.backward)
+        if averaged:
+            self.latest_reduced = range(self._exchanges_at_forward or 0, self._collectives.exchanges.count)
+            self._exchanges_at_forward = None
+        for replica in replicas:  # two wrappers may share parameters
+            for other in averaged if replica.local else ():
+                for key in other.taken - other.moved:
+                    replica.local.pop(key, None)
+
+    def _explain(self, backward: Backward, error: BaseException) -> bool:
+        """Whether the error is one of the reducer's own."""
+        if errors.is_ready_twice(error):
+            errors.explain_ready_twice(self._session, self.all(), backward, error)
+            return True
+        return self._explain_unfinished([replica for replica in self.all() if replica.is_armed], error, backward.site)
+
+    def _explain_unfinished(self, replicas: list[Replica], error: BaseException, site: sites.Site) -> bool:
+        if not replicas or not errors.is_unfinished(error):
+            return False
+        for callback in self.on_unfinished:
+            callback(replicas[-1])
+        errors.explain_unfinished(self._session, replicas[-1], error, site)
+        return True
+
+
+def _will_reduce(replicas: list[Replica], backward: Backward) -> bool:
+    leaves = set() if backward.inputs else leaves_below(backward.roots)
+    return any(replica.will_reduce(leaves) for replica in replicas)
