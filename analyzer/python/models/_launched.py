@@ -73,6 +73,14 @@ def on_rank_zero(function: Any = None, default: Any = None) -> Any:
     return guarded
 
 
+def attempt(hook: Any, *arguments: Any, **keywords: Any) -> None:
+    """Hooks mostly log and save. If one raises for want of a real value, the training still goes on."""
+    try:  # noqa: SIM105
+        hook(*arguments, **keywords)
+    except Exception:
+        pass
+
+
 def ignore(*arguments: Any, **options: Any) -> Any:
     return _gw.unknown()
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _gw, _launched, contextlib, torch
+from . import accelerate as _this
 from ._launched import Record, is_a
 
 _flat = True
@@ -199,7 +200,7 @@ def find_executable_batch_size(function: Any = None, starting_batch_size: Any = 
 
 def __getattr__(name: str) -> Any:
     if name in ("utils", "state", "logging", "accelerator", "optimizer"):
-        return _gw.import_module("accelerate")
+        return _this
     if name.endswith(("Kwargs", "Plugin", "Configuration")):
         return Record
     return _gw.unknown()

@@ -38,12 +38,9 @@ class nullcontext(ContextDecorator):
 closing = redirect_stdout = redirect_stderr = nullcontext
 
 
-class suppress(AbstractContextManager):
-    def __init__(self, *kinds: Any) -> None:
-        self._kinds = kinds
-
-    def __exit__(self, *error: Any) -> Any:
-        return error[0] is not None and issubclass(error[0], self._kinds)
+def suppress(*kinds: Any) -> Any:
+    """The evaluator does not pass exceptions to `__exit__`."""
+    return nullcontext()
 
 
 class ExitStack(AbstractContextManager):

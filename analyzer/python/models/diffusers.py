@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _gw, _launched, _pretrained
+from . import diffusers as _this
 from ._launched import Record
 from ._pretrained import Part, SummaryOutput
 
@@ -111,7 +112,7 @@ def _is(pattern: str, name: str) -> bool:
 
 def __getattr__(name: str) -> Any:
     if name in ("utils", "models", "schedulers", "optimization", "training_utils"):
-        return _gw.import_module("diffusers")
+        return _this
     if _is("^Autoencoder|^VQModel$", name):
         return _pretrained.subclass(_classes, name, _Autoencoder)
     if _is("^(UNet|ControlNet|\\w*Transformer)\\w*Model$", name):

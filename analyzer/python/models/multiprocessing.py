@@ -1,6 +1,7 @@
 from typing import Any
 
 from . import _gw
+from . import multiprocessing as _this
 from .threading import Thread
 
 
@@ -16,4 +17,4 @@ class Process(Thread):
 
 
 def get_context(method: Any = None) -> Any:
-    return _gw.import_module("multiprocessing")
+    return _this

@@ -1,6 +1,7 @@
 from typing import Any
 
 from . import _gw, _launched, _pretrained
+from . import peft as _this
 from .torch.nn.modules.module import Module
 
 _flat = True
@@ -45,5 +46,5 @@ def __getattr__(name: str) -> Any:
     if name.startswith("PeftModel"):
         return PeftModel
     if name == "utils":
-        return _gw.import_module("peft")
+        return _this
     return _gw.unknown() if name.endswith(("Config", "Type", "state_dict")) else _gw.unseen("peft." + name)

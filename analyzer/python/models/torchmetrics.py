@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _gw, _launched, torch
+from . import torchmetrics as _this
 from .torch.nn.modules.module import Module
 
 _flat = True
@@ -97,5 +98,5 @@ def _function(*inputs: Any, **named: Any) -> Any:
 
 def __getattr__(name: str) -> Any:
     if name in ("functional", "classification", "regression", "image", "text", "audio", "detection", "aggregation"):
-        return _gw.import_module("torchmetrics")
+        return _this
     return _Summary if name[0].isupper() else _function

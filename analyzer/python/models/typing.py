@@ -1,6 +1,15 @@
-"""The names that matter outside annotations. Every model imports this one, so it imports the others late."""
+"""The names that matter outside annotations."""
 
-from . import _gw
+from .collections import OrderedDict as OrderedDict
+from .collections import _Record
+from .collections.abc import Callable as Callable
+from .collections.abc import Collection as Collection
+from .collections.abc import Iterable as Iterable
+from .collections.abc import Iterator as Iterator
+from .collections.abc import Mapping as Mapping
+from .collections.abc import MutableMapping as MutableMapping
+from .collections.abc import Sequence as Sequence
+from .collections.abc import Sized as Sized
 
 TYPE_CHECKING = False
 Any = object
@@ -9,6 +18,7 @@ List = list
 Tuple: object = tuple
 Set = set
 Text = str
+NamedTuple = _Record
 
 
 class Generic:
@@ -25,13 +35,3 @@ class TypedDict(dict[str, object]):
 
 def cast(kind: object, value: object) -> object:
     return value
-
-
-def __getattr__(name: str) -> object:
-    if name == "NamedTuple":
-        return _gw.import_module("collections")._Record
-    if name == "OrderedDict":
-        return _gw.import_module("collections").OrderedDict
-    if name in ("Callable", "Iterable", "Iterator", "Mapping", "MutableMapping", "Sequence", "Sized", "Collection"):
-        return getattr(_gw.import_module("collections.abc"), name)
-    return _gw.unknown()

@@ -1,5 +1,5 @@
-from . import typing
+from . import _gw, typing
 
 
 def __getattr__(name: str) -> object:
-    return getattr(typing, name)
+    return getattr(typing, name, _gw.unknown())

@@ -9,13 +9,7 @@ from .abc import Sequence as Sequence
 
 
 class OrderedDict(dict[Any, Any]):
-    def move_to_end(self, key: Any, last: bool = True) -> None:
-        value = self.pop(key)
-        others = {} if last else dict(self)
-        if not last:
-            self.clear()
-        self[key] = value
-        self.update(others)
+    pass
 
 
 class defaultdict(dict[Any, Any]):

@@ -3,6 +3,9 @@
 from typing import Any
 
 from .. import _gw, _launched
+from .. import lightning as _this
+from . import _cli
+from ._fabric import Fabric as Fabric
 from ._module import Callback as Callback
 from ._module import LightningDataModule as LightningDataModule
 from ._module import LightningModule as LightningModule
@@ -43,11 +46,9 @@ def move_data_to_device(batch: Any, device: Any) -> Any:
 
 def __getattr__(name: str) -> Any:
     if _gw.matches(_SUBMODULE, name) is not None:
-        return _gw.import_module("lightning")
-    if name == "Fabric":
-        return _gw.import_module("lightning._fabric").Fabric
+        return _this
     if name in ("LightningCLI", "LightningArgumentParser"):
-        return getattr(_gw.import_module("lightning._cli"), name)
+        return getattr(_cli, name)
     if name.endswith("Strategy"):
         return _OtherStrategy
     if _gw.matches("Checkpoint$|Stopping$|Monitor$|ProgressBar$|Summary$|^Timer$|Writer$|Callback$", name) is not None:

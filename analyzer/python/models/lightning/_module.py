@@ -1,6 +1,6 @@
 from typing import Any
 
-from .. import _gw, _launched, contextlib
+from .. import _gw, _launched, contextlib, lightning
 from .._launched import ignore
 from ..easydict import EasyDict
 from ..torch.nn.modules.module import Module
@@ -145,7 +145,7 @@ class LightningModule(_Hyperparameters, Module):
 
     def _train_alone(self) -> None:
         """For a module that no script reaches. Whether it is meant for several devices is not known."""
-        _gw.import_module("lightning").Trainer(devices=1).fit(self)
+        lightning.Trainer(devices=1).fit(self)
 
 
 def _parameters(optimizer: Any) -> list[Any]:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .. import _gw, _launched, contextlib, torch
-from .._launched import is_a
+from .. import _gw, _launched, torch
+from .._launched import attempt, is_a
 from . import _strategy
 from ._module import LightningModule
 
@@ -70,12 +70,9 @@ class Trainer(_launched.Record):
         self.strategy.barrier()
 
     def _tell(self, event: str, *arguments: Any) -> None:
-        """Hooks mostly log and save. One that the evaluator cannot follow to its end does not end the training."""
         for callback in self.callbacks:
-            with contextlib.suppress(Exception):
-                _call_hook(getattr(callback, event), self, self.lightning_module, *arguments)
-        with contextlib.suppress(Exception):
-            _call_hook(getattr(self.lightning_module, event), *arguments)
+            attempt(_call_hook, getattr(callback, event), self, self.lightning_module, *arguments)
+        attempt(_call_hook, getattr(self.lightning_module, event), *arguments)
 
     def _attach(self, model: Any, stage: str, datamodule: Any) -> None:
         self.strategy._launch()
@@ -85,8 +82,7 @@ class Trainer(_launched.Record):
             self.datamodule = datamodule
         if is_a(datamodule, object) and hasattr(datamodule, "setup"):
             datamodule.trainer = self
-            with contextlib.suppress(Exception):
-                _call_hook(datamodule.setup, stage)
+            attempt(_call_hook, datamodule.setup, stage)
         self.strategy.barrier()
         self._tell("setup", stage)
         model.configure_model()
@@ -153,8 +149,7 @@ class Trainer(_launched.Record):
         with torch.no_grad():
             self._tell(f"on_{stage}_start")
             self._tell(f"on_{stage}_epoch_start")
-            with contextlib.suppress(Exception):
-                _call_hook(getattr(model, stage + "_step"), _gw.unknown_for_each_rank(), _gw.unknown())
+            attempt(_call_hook, getattr(model, stage + "_step"), _gw.unknown_for_each_rank(), _gw.unknown())
             self._tell(f"on_{stage}_epoch_end")
             self._tell(f"on_{stage}_end")
         model.train(was_training)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from .. import _gw, _launched, _pretrained, enum, torch
-from . import _models
+from .. import transformers as _this
+from . import _models, _trainer
 
 _flat = True
 __version__ = _gw.unknown()
@@ -36,9 +37,9 @@ def _is(pattern: str, name: str) -> bool:
 
 def __getattr__(name: str) -> Any:
     if _is(_SUBMODULE, name):
-        return _gw.import_module("transformers")
+        return _this
     if _is(_TRAINING, name):
-        return getattr(_gw.import_module("transformers._trainer"), name.removeprefix("Seq2Seq"))
+        return getattr(_trainer, name.removeprefix("Seq2Seq"))
     if name in ("AdamW", "Adafactor"):
         return torch.optim.AdamW
     if name.endswith("Callback"):

@@ -190,10 +190,14 @@ class Trainer:
 
     def _tell(self, event: str) -> None:
         for callback in self.callback_handler.callbacks:
-            with contextlib.suppress(Exception):
-                getattr(callback, event)(
-                    self.args, self.state, self.control, model=self.model, optimizer=self.optimizer
-                )
+            _launched.attempt(
+                getattr(callback, event),
+                self.args,
+                self.state,
+                self.control,
+                model=self.model,
+                optimizer=self.optimizer,
+            )
 
     def train(self, *arguments: Any, **options: Any) -> Any:
         self.is_in_train = True

@@ -1,0 +1,3 @@
+_target_: plugins.first_arch.Network
+depth: 2
+width: ${width}

@@ -1,0 +1,3 @@
+defaults:
+  - small
+width: 64
