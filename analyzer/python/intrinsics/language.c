@@ -27,6 +27,10 @@ GW_PY_INTRINSIC(is_unseen) {
     return gw_py_bool(gw_py_is_unseen(in[0]));
 }
 
+GW_PY_INTRINSIC(is_unseen_model) {
+    return gw_py_bool(gw_py_is_unseen(in[0]) && in[0].term->stand_ins[GW_STAND_IN_MODULE]);
+}
+
 GW_PY_INTRINSIC(note) {
     if (in[0].kind == GW_VALUE_TEXT) {
         gw_py_note(run, in[0].text);
@@ -278,6 +282,7 @@ const gw_py_native gw_py_language_intrinsics[] = {
     {"unseen_object", "name", unseen_object, 1, false},
     {"is_known", "value", is_known, 1, false},
     {"is_unseen", "value", is_unseen, 1, false},
+    {"is_unseen_model", "value", is_unseen_model, 1, false},
     {"note", "message", note, 1, false},
     {"fail", "exception", fail, 0, false},
     {"is_printing", "", is_printing, 0, false},

@@ -38,6 +38,9 @@ def is_known(value: Any) -> bool:
     """False for what the functions above return, and for whatever is computed from that."""
 
 def is_unseen(value: Any) -> bool: ...
+def is_unseen_model(value: Any) -> bool:
+    """Whether unseen code made it, and it has been asked for its parameters."""
+
 def unknown_list(element: Any) -> list[Any]:
     """A list of unknown length, in which every element is `element`."""
 

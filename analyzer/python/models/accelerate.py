@@ -133,7 +133,7 @@ class Accelerator(PartialState):
         return prepared[0] if len(prepared) == 1 else tuple(prepared)
 
     def _prepare(self, value: Any) -> Any:
-        if is_a(value, torch.nn.Module):
+        if is_a(value, torch.nn.Module) or _gw.is_unseen_model(value):
             return self.prepare_model(value)
         return self.prepare_optimizer(value) if is_a(value, torch.optim.Optimizer) else value
 
