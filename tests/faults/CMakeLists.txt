@@ -1,5 +1,5 @@
 if(GRADWATCH_HAVE_MPI)
-    gradwatch_python_test(faults_at_run_time FILES test_run_time.py)
+    gradwatch_python_test(faults_at_run_time FILES test_run_time.py LABELS heavy)
 else()
     add_test(NAME faults_at_run_time COMMAND "${CMAKE_COMMAND}" -E echo "skipped: the build has no MPI")
     set_tests_properties(faults_at_run_time PROPERTIES SKIP_REGULAR_EXPRESSION "skipped")
