@@ -10,6 +10,23 @@ from pathlib import Path
 import pytest
 from programs import CLEAN, STEP, inside
 
+TRAIN = """\
+import torch
+import yaml
+from losses import loss_of
+
+config = yaml.safe_load(open("config.yaml"))
+model = torch.nn.Linear(4, 4)
+loss_of(model(torch.randn(8, 4)), config["in_place"]).backward()
+"""
+LOSSES = """\
+def loss_of(scores, in_place):
+    weights = scores.sigmoid()
+    if in_place:
+        weights += 1
+    return weights.sum()
+"""
+
 
 @pytest.fixture
 def hook_repository(git, source_dir, tmp_path):
@@ -40,18 +57,27 @@ def environment(tmp_path):
     }
 
 
-def test_the_hook_refuses_the_bug_until_it_is_fixed(git, write, hook_repository, environment, tmp_path):
+@pytest.fixture
+def commit(git, write, hook_repository, environment, tmp_path):
+    """Commits all of the folder `project`, a repository that has the hook."""
     project = tmp_path / "project"
     url, revision = hook_repository
     settings = {"repos": [{"repo": url, "rev": revision, "hooks": [{"id": "gradwatch"}]}]}
-    write(inside("project", {**CLEAN, "step.c": STEP, ".pre-commit-config.yaml": settings}))
+    write({"project/.pre-commit-config.yaml": settings})
     git("init", "-q", cwd=project)
     installing = {**os.environ, **environment, "GIT_CONFIG_GLOBAL": os.devnull}
     subprocess.run([sys.executable, "-m", "pre_commit", "install"], cwd=project, env=installing, check=True)
 
-    def commit():
+    def commit_all():
         git("add", ".", cwd=project)
         return git("commit", "-m", "Train", cwd=project, env=environment, must_pass=False)
+
+    return commit_all
+
+
+def test_the_hook_refuses_the_bug_in_c_until_it_is_fixed(git, write, commit, tmp_path):
+    project = tmp_path / "project"
+    write(inside("project", {**CLEAN, "step.c": STEP, "tools/old_script.py": "print 'Python 2'\n"}))
 
     def assert_refused():
         result = commit()
@@ -69,3 +95,17 @@ def test_the_hook_refuses_the_bug_until_it_is_fixed(git, write, hook_repository,
     assert commit().returncode == 0
     assert git("rev-list", "--count", "HEAD", cwd=project).stdout == "2\n"
     assert git("show", "HEAD:step.c", cwd=project).stdout.count("gw_forward(") == 2
+
+
+def test_without_libclang_the_hook_guards_python_and_its_configs(write, commit, environment, tmp_path):
+    environment["CMAKE_ARGS"] = "-DLIBCLANG_ROOT=/nonexistent"
+    files = {"train.py": TRAIN, "losses.py": LOSSES, "config.yaml": "in_place: false\n", "csrc/op.c": "int op;\n"}
+    write(inside("project", files))
+    first = commit()
+    assert first.returncode == 0, first.stdout
+    assert list((tmp_path / "pre-commit").glob("**/gradwatch-parse")) == []
+
+    for change in ({"config.yaml": "in_place: true\n"}, {"losses.py": LOSSES.replace("if in_place", "if True")}):
+        write(inside("project", {**files, **change}))
+        result = commit()
+        assert result.returncode == 1 and "losses.py:4:9: error: GW003" in result.stdout, result.stdout

@@ -1,6 +1,7 @@
-"""Installs gradwatch into a fresh virtual environment, as a PyTorch user would, with no libclang, MPI or CUDA."""
+"""Installs gradwatch into fresh virtual environments, as a user would: the portable wheel, and from a Git URL."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,8 +10,9 @@ import zipfile
 import pytest
 
 SYSTEM_PYTHON = "/usr/bin/python3"
-# Optimising would double the time of a build that runs one small program.
-QUICK_AND_BARE = {"CMAKE_ARGS": "-DLIBCLANG_ROOT=/nonexistent -DCMAKE_C_FLAGS_RELEASE=-O0"}
+# Optimising would double the time of a build that runs a few small programs.
+QUICK = {"CMAKE_ARGS": "-DCMAKE_C_FLAGS_RELEASE=-O0"}
+GLIBC = re.compile(r"ld-linux.*|lib(c|m|dl|pthread|rt|util)\.so.*")
 
 
 def run(*command, cwd=None, env=None, status=0):
@@ -21,32 +23,108 @@ def run(*command, cwd=None, env=None, status=0):
     return result
 
 
+def install(wheel):
+    prefix = wheel.parent / "an environment"
+    run(SYSTEM_PYTHON, "-m", "venv", "--system-site-packages", "--without-pip", prefix)
+    run(sys.executable, "-m", "pip", "--python", prefix / "bin/python", "install", "--no-index", wheel)
+    return prefix
+
+
+def site_packages(prefix):
+    return next(prefix.glob("lib/python*/site-packages"))
+
+
 @pytest.fixture(scope="module")
 def wheel(source_dir, tmp_path_factory):
-    """Built by pip from a git URL, so a file that is not committed cannot help."""
-    pytest.importorskip("scikit_build_core", reason="run scripts/setup")
-    folder = tmp_path_factory.mktemp("wheel")
-    source = f"git+{source_dir.as_uri()}" if (source_dir / ".git").exists() else source_dir
-    options = ["--no-build-isolation", "--no-index", "--no-cache-dir", "--wheel-dir", folder]
-    run(sys.executable, "-m", "pip", "wheel", *options, source, env=QUICK_AND_BARE)
-    (built,) = folder.glob("*.whl")
+    """The script builds it from the sdist, and has auditwheel and twine pass it."""
+    pytest.importorskip("auditwheel", reason="run scripts/setup --tests")
+    folder = tmp_path_factory.mktemp("portable")
+    run(source_dir / "scripts/package", "--host", folder, env=QUICK)
+    assert len(list(folder.glob("gradwatch-*.tar.gz"))) == 1
+    (built,) = folder.glob("gradwatch-*-py3-none-manylinux*.whl")
     return built
 
 
-def test_the_wheel_suits_every_python_and_holds_no_c_runtime(wheel):
-    names = zipfile.ZipFile(wheel).namelist()
-    assert "-py3-none-linux" in wheel.name
-    assert any(name.endswith("include/gradwatch.h") for name in names)
-    assert [name.rpartition("/")[2] for name in names if ".so" in name] == ["libgradwatch_torch_shim.so"]
+@pytest.fixture(scope="module")
+def prefix(wheel):
+    return install(wheel)
 
 
-def test_an_installed_wheel_explains_a_case(wheel, old_pytorch, source_dir, tmp_path):
-    prefix = tmp_path / "an environment"
-    run(SYSTEM_PYTHON, "-m", "venv", "--system-site-packages", "--without-pip", prefix)
-    run(sys.executable, "-m", "pip", "--python", prefix / "bin/python", "install", "--no-index", wheel)
+@pytest.fixture
+def case(source_dir, tmp_path):
+    """Fails with GW002 at line 27, on one rank and every version."""
     shutil.copy(source_dir / "tests/pytorch/cases/gan-step-before-backward/train.py", tmp_path)
+    return tmp_path
 
-    job = run(prefix / "bin/gradwatch", "run", "--", prefix / "bin/python", "train.py", cwd=tmp_path, status=1)
+
+def test_the_wheel_needs_nothing_of_the_system_but_glibc(prefix):
+    files = [path for path in site_packages(prefix).rglob("*") if path.is_file()]
+    binaries = [path for path in files if path.read_bytes().startswith(b"\x7fELF")]
+    needed = {name for path in binaries for name in re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "-d", path).stdout)}
+    carried = {path.name for path in binaries}
+    assert "gradwatch" in carried and any(name.startswith("libglib") for name in needed)
+    assert [name for name in needed - carried if not GLIBC.fullmatch(name)] == []
+
+
+def test_the_wheel_has_every_file_of_the_package(wheel, source_dir):
+    """The recorder's native part is compiled from these when a job first needs it."""
+    folder = source_dir / "python"
+    sources = [path for path in (folder / "gradwatch").rglob("*") if path.is_file() and path.suffix != ".pyc"]
+    names = {str(path.relative_to(folder)) for path in sources if not path.name.startswith(".")}
+    assert names - set(zipfile.ZipFile(wheel).namelist()) == set()
+
+
+def test_an_installed_wheel_checks_records_and_explains_a_case(prefix, old_pytorch, case):
+    command = prefix / "bin/gradwatch"
+    no_other_python = {"PATH": "/nonexistent", "XDG_CACHE_HOME": str(case / ".cache")}
+    found = run(command, "check", "train.py", cwd=case, env=no_other_python, status=1).stdout
+    assert re.search(r"train\.py:27:\d+: error: GW002", found)
+    job = run(command, "run", "--", prefix / "bin/python", "train.py", cwd=case, status=1)
     assert job.stderr.index("modified by an inplace operation") < job.stderr.index("GW002")
-    explanation = run(prefix / "bin/gradwatch", "explain", cwd=tmp_path).stdout
-    assert "GW002" in explanation and "2.weight" in explanation and "train.py:27" in explanation
+    explanation = run(prefix / "bin/python", "-m", "gradwatch", "explain", cwd=case).stdout
+    for part in ("GW002", "2.weight", "train.py:27", "confirmed"):
+        assert part in explanation
+
+
+def test_a_job_in_another_environment_gets_gradwatch_and_none_of_its_neighbours(prefix, tmp_path):
+    (site_packages(prefix) / "neighbour.py").touch()
+    program = "import importlib.util as u, gradwatch; print(gradwatch.watch.__name__, u.find_spec('neighbour'))"
+    job = run(prefix / "bin/gradwatch", "run", "--no-trace", "--", sys.executable, "-c", program, cwd=tmp_path)
+    assert job.stdout == "watch None\n"
+
+
+def test_a_job_inherits_nothing_from_the_commands_python(prefix, tmp_path):
+    probe = ["sh", "-c", 'grep SigIgn /proc/self/status; echo "${LC_CTYPE-unset}"']
+    for locale in (["env", "-u", "LC_CTYPE", "-u", "LC_ALL", "LANG=C"], ["env", "-u", "LC_ALL", "LC_CTYPE=POSIX"]):
+        under_run = run(*locale, prefix / "bin/gradwatch", "run", "--no-trace", "--", *probe, cwd=tmp_path)
+        assert under_run.stdout == run(*locale, *probe).stdout
+
+
+def test_pytest_finds_the_plugin_and_mypy_the_types(prefix, tmp_path):
+    usage = run(sys.executable, "-m", "pytest", "--help", cwd=tmp_path, env={"PYTHONPATH": str(site_packages(prefix))})
+    assert "--gradwatch" in usage.stdout
+    (tmp_path / "use.py").write_text(
+        "import gradwatch\n"
+        "with gradwatch.watch(on_conflict='protect') as session:\n"
+        "    rules: list[str] = [conflict.rule for conflict in session.conflicts]\n"
+        "gradwatch.watch(on_conflict='mend')\n"
+    )
+    mypy = [sys.executable, "-m", "mypy", "--strict", "--python-executable", prefix / "bin/python", "use.py"]
+    (tmp_path / "mypy.ini").write_text("[mypy]\n[mypy-torch.*]\nfollow_imports = skip\n")
+    assert re.findall(r"use\.py:(\d+): error", run(*mypy, cwd=tmp_path, status=1).stdout) == ["4"]
+
+
+def test_an_install_from_git_has_the_c_headers_and_checks_c(source_dir, build_dir, tmp_path):
+    """A file that is not committed cannot help."""
+    pytest.importorskip("scikit_build_core", reason="run scripts/setup --tests")
+    if not list(build_dir.glob("libexec/gradwatch/gradwatch-parse")):
+        pytest.skip("there is no libclang")
+    source = f"git+{source_dir.as_uri()}" if (source_dir / ".git").exists() else source_dir
+    options = ["--no-build-isolation", "--no-index", "--no-cache-dir", "--wheel-dir", tmp_path]
+    run(sys.executable, "-m", "pip", "wheel", *options, source, env=QUICK)
+    prefix = install(next(tmp_path.glob("*.whl")))
+
+    example = source_dir / "examples/simclr_two_views/train.c"
+    run("cc", "-fsyntax-only", "-I", prefix / "include", example)
+    sources = [example, source_dir / "examples/common"]
+    assert "GW001" in run(prefix / "bin/gradwatch", "check", "--no-cache", *sources, cwd=tmp_path, status=1).stdout
