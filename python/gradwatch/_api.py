@@ -66,21 +66,30 @@ class _Recording:
         if self._recorder.current and not self._was_recording:
             self._recorder.current.trace.record_error(error)
 
-    def follow_sessions(self, failed: bool = False) -> None:
-        """Makes the recorder and the variables agree with the sessions that are now open."""
+    def _wanted(self) -> dict[str, str | None]:
         options = {name: value for session in _open_sessions for name, value in session._options.items()}
         for name in options.keys() - self._before.keys():
             self._before[name] = self._in_force[name] = os.environ.get(name)
-        wanted = {**self._before, **options}
-        is_needed = bool(_open_sessions) or self._was_recording
-        if self._recorder.current and (wanted != self._in_force or not is_needed):
-            self._recorder.current.close(failed and not is_needed)
+        return {**self._before, **options}
 
-        self._in_force = wanted
+    def _is_needed(self) -> bool:
+        return bool(_open_sessions) or self._was_recording
+
+    def conclude(self, failed: bool = False) -> None:
+        """Has the recorder report what it holds back. Closes it, unless the sessions now open can go on with it."""
+        recorder = self._recorder.current
+        if recorder and self._wanted() == self._in_force and self._is_needed():
+            recorder.reports.conclude()
+        elif recorder:
+            recorder.close(failed and not self._is_needed())
+
+    def follow_sessions(self) -> None:
+        """After `conclude`: makes the variables and the recorder agree with the sessions that are now open."""
+        wanted = self._in_force = self._wanted()
         run = {"GRADWATCH_RUN_ID": self.run} if self.run and _open_sessions else {}
         path = _python_path(self._had_boot_folder or bool(_open_sessions))
         _set_variables({**wanted, **run, **path, **listeners.variables()})
-        if is_needed:
+        if self._is_needed():
             recorder = self._recorder.current or self._recorder()
             recorder.reports.follow_listeners()
             self.run = os.fsdecode(recorder.trace.options.run_id)
@@ -98,10 +107,12 @@ class Session:
         self._saw_backward = self._recorder_failed = False
         with _lock:
             self._recording = _Recording.current or _Recording()
-            self._listener = listeners.Listener()
+            self._listener: listeners.Listener | None = None
             _Recording.current = self._recording
             _open_sessions.append(self)
             try:
+                self._recording.conclude()  # before we listen: what is held back is not this session's
+                self._listener = listeners.Listener()
                 self._recording.follow_sessions()
             except BaseException:
                 self._close(failed=False)
@@ -140,7 +151,7 @@ class Session:
 
     def _catch_up(self) -> None:
         with _lock:
-            for news in self._listener.take_news() if self in _open_sessions else ():
+            for news in self._listener.take_news() if self._listener else ():
                 self._conflicts += [
                     Conflict(**row, explanation=news["explanation"]) for row in news.get("conflicts", ())
                 ]
@@ -153,14 +164,17 @@ class Session:
         with _lock:
             if self not in _open_sessions:
                 return
+            _open_sessions.remove(self)
             try:
+                self._recording.conclude(failed)
                 self._catch_up()
             finally:
-                _open_sessions.remove(self)
-                self._listener.close()
+                if self._listener:
+                    self._listener.close()
+                self._listener = None
                 if not _open_sessions:
                     _Recording.current = None
-                self._recording.follow_sessions(failed)
+                self._recording.follow_sessions()
 
 
 def watch(

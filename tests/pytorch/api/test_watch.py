@@ -266,3 +266,21 @@ def test_only_the_ignored_rule_is_quiet_and_settings_can_name_it(script, tmp_pat
     (tmp_path / "pyproject.toml").write_text('[tool.gradwatch]\nignore = ["GW004"]\n')
     job = script(IGNORED.format("GW002", "warn"))
     assert job.shown == [[0]] and "GW004" not in job.stderr
+
+
+@on_one_version
+@pytest.mark.parametrize("record", [None])
+def test_a_session_has_the_conflicts_that_are_concluded_as_it_closes(script, record):
+    """Gradients that were not averaged are held back for some steps, in case the job averages its weights."""
+    body = """
+        torch.distributed.init_process_group("gloo")
+        torch.manual_seed(torch.distributed.get_rank())
+        model = nn.parallel.DistributedDataParallel(nn.Linear(4, 1))
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+        with gradwatch.watch() as session:
+            healthy(model.module)
+            optimizer.step()
+        show(*(conflict.rule for conflict in session.conflicts))
+        torch.distributed.barrier()
+    """
+    assert script(body, record=record, ranks=2).shown == [["GW005"]]
