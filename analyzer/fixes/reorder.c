@@ -1,4 +1,9 @@
-/* The remedies that move a call, repeat one, or split or join backwards. */
+/* The remedies that move a call, repeat one, or split or join backwards. They keep a call when the program makes it,
+ * and act on it when the patch's other call comes. For step-after-backward in
+ *
+ *     backward(loss_d); step(opt_d); backward(loss_g);
+ *
+ * the step is kept and not made, and is made right after the second backward. */
 #include "analyzer/fixes/trial.h"
 
 #include <string.h>

@@ -110,6 +110,18 @@ typedef struct {
     bool is_checked;
 } judge;
 
+/* The part of `paths` on which the write may change the value. A broadcast of what all ranks hold already does not. */
+static gw_guard may_change(gw_sim *sim, const gw_sim_write *write, gw_guard paths) {
+    gw_guards *guards = &sim->space.guards;
+    gw_guard open = write->rule == GW_RULE_BUFFER_BROADCAST ? paths : GW_NEVER;
+    for (const gw_sim_write *before = write->older; before && open != GW_NEVER; before = before->older) {
+        paths = before->syncs ? gw_without(guards, paths, gw_and(guards, open, before->paths)) : paths;
+        open = gw_without(guards, open, before->paths);
+        sim->space.cost++;
+    }
+    return paths;
+}
+
 static gw_harm harm_on(gw_sim *sim, gw_guard harms) {
     if (harms == GW_NEVER) {
         return GW_HARM_HARMLESS;
@@ -128,7 +140,7 @@ static void judge_write(judge *j, const gw_sim_node *node, const gw_sim_save *sa
         return;
     }
     bool raises = write->bumps && write->counter == save->counter;
-    gw_guard harms = gw_without(guards, gw_and(guards, stale, save->read), write->keeps);
+    gw_guard harms = may_change(j->sim, write, gw_and(guards, stale, save->read));
     gw_sim_finding finding = {.rule = write->rule,
                               .raises = raises,
                               .is_idle = !raises && harms == GW_NEVER,

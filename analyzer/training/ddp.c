@@ -30,7 +30,7 @@ static void broadcast_first(gw_sim *sim, gw_value wrapper, const GArray *parts) 
         storage->wrapper = gw_choose(&sim->space, part->paths, wrapper, storage->wrapper);
         gw_sim_write_storage(sim, storage, part->paths, GW_RULE_INPLACE_WRITE, broadcast_bumps(sim));
         storage->origin = (gw_sim_origin){0};
-        storage->synced = gw_or(&sim->space.guards, storage->synced, part->paths);
+        gw_write_synced(sim, storage);
     }
 }
 

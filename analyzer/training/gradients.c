@@ -45,7 +45,7 @@ gw_guard gw_sim_by_rank(gw_sim *sim, gw_value tensor) {
     for (size_t i = 0; i < tensors.count; i++) {
         gw_origin_add(sim, &origin, gw_origin_of(sim, tensors.items[i].value.pointer), tensors.items[i].guard);
     }
-    return origin.by_rank;
+    return gw_on_path(&sim->space, origin.by_rank);
 }
 
 void gw_sim_set_by_rank(gw_sim *sim, gw_value tensor, gw_guard on) {
@@ -253,13 +253,19 @@ static void combine(gw_sim *sim, const gw_sim_tensor *tensor, gw_guard paths, bo
     }
 }
 
+void gw_write_synced(const gw_sim *sim, gw_sim_storage *storage) {
+    if (storage->writes && storage->writes->trail == sim->trail) {
+        storage->writes->syncs = true;
+    }
+}
+
 void gw_sim_made_equal(gw_sim *sim, gw_value tensor) {
     gw_alternatives tensors;
     gw_sim_tensors_of(sim, tensor, &tensors);
     for (size_t i = 0; i < tensors.count; i++) {
         gw_sim_storage *storage = ((gw_sim_tensor *)tensors.items[i].value.pointer)->storage;
         storage->origin.unreduced = gw_without(&sim->space.guards, storage->origin.unreduced, tensors.items[i].guard);
-        storage->synced = gw_or(&sim->space.guards, storage->synced, tensors.items[i].guard);
+        gw_write_synced(sim, storage);
         gw_parameter_restored(storage);
     }
     gw_sim_set_by_rank(sim, tensor, GW_NEVER);

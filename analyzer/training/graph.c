@@ -118,7 +118,8 @@ void gw_sim_add_input(gw_sim *sim, gw_sim_node *node, gw_value input, gw_guard p
         gw_sim_tensor *tensor = tensors.items[i].value.pointer;
         refresh(sim, tensor);
         node->newest_forward = MAX(node->newest_forward, tensor->newest_forward);
-        gw_origin_add(sim, &node->origin, gw_origin_of(sim, tensor), tensors.items[i].guard);
+        gw_origin_add(sim, &node->origin, gw_origin_of(sim, tensor),
+                      tensors.items[i].guard == sim->space.path ? GW_ALWAYS : tensors.items[i].guard);
         tensor->used_at = node->serial;
         gw_guard flows = gw_and(guards, gw_and(guards, tensors.items[i].guard, paths), tensor->requires_grad);
         if (flows != GW_NEVER) {
@@ -156,9 +157,7 @@ static void add_write(gw_sim *sim, gw_sim_storage *storage, gw_sim_write write) 
     if (write.paths == GW_NEVER) {
         return;
     }
-    bool syncs = write.rule == GW_RULE_BUFFER_BROADCAST;
-    write.keeps = syncs ? storage->synced : GW_NEVER;
-    storage->synced = (syncs ? gw_or : gw_without)(&sim->space.guards, storage->synced, write.paths);
+    write.syncs = write.rule == GW_RULE_BUFFER_BROADCAST;
     write.serial = ++sim->space.serial;
     write.trail = sim->trail;
     write.older = storage->writes;

@@ -14,10 +14,11 @@ typedef struct {
 } gw_sim_origin;
 
 typedef struct gw_sim_write {
-    gw_guard paths, keeps; /* `keeps`: where it is known to leave the value as it was */
+    gw_guard paths;
     uint32_t serial;
     gw_rule rule;     /* that it breaks if it hits a saved tensor */
     bool bumps;       /* the version, so that a backward raises */
+    bool syncs;       /* it leaves all ranks with the same value */
     uint32_t counter; /* that it bumps */
     const gw_trail *trail;
     const struct gw_sim_write *older;
@@ -25,9 +26,8 @@ typedef struct gw_sim_write {
 
 /* What a tensor shares with its views: memory and version. */
 struct gw_sim_storage {
-    const gw_sim_write *writes;  /* newest first */
+    gw_sim_write *writes;        /* newest first */
     gw_guard lost;               /* where unseen code has had hold of its model */
-    gw_guard synced;             /* where nothing has written it since a broadcast */
     const gw_sim_module *holder; /* of a parameter or a buffer */
     const char *name;
     gw_value wrapper; /* the DDP wrapper around its holder, or 0 */

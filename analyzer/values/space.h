@@ -20,6 +20,7 @@ typedef struct {
     gw_guard rank_bits[GW_RANK_BITS]; /* the variables that tell ranks apart */
     struct gw_term *world_size;       /* an unknown */
     bool ranks_agree;                 /* on every unknown */
+    uint32_t compared_by_rank_at;     /* the serial at the latest comparison of a term that differs by rank */
     bool tidying_is_costly;           /* and so is given up: see gw_assign */
     GHashTable *terms, *trends;
     uint32_t serial; /* orders terms, objects and loops by age */

@@ -1,3 +1,6 @@
+/* A term keeps the bounds that it has been compared with, in order, each with the guard of the paths below it. Asking
+ * for x < 5 makes a variable p. Asking for x < 3 then makes a variable q, and gives "p and q", so no path has x < 3
+ * without x < 5. Sums are kept in one normal form, so that a + b - a is b. */
 #include "analyzer/values/term.h"
 
 #include <math.h>
@@ -112,6 +115,7 @@ static gw_guard new_outcome(gw_space *space, const gw_term *term) {
     if (!term->by_rank || space->ranks_agree) {
         return outcome;
     }
+    space->compared_by_rank_at = space->serial;
     return gw_guard_select(&space->guards, space->rank_bits[0], gw_guard_variable(&space->guards), outcome);
 }
 

@@ -1,3 +1,6 @@
+/* After `x = 1; if (p) x = 2; if (q) x = 3;`, x is the chain "3 where q, else 2 where p, else 1". An assignment only
+ * puts a link in front. A reader walks the chain with the current paths, and gets the alternatives that they allow,
+ * with disjoint guards. */
 #include "analyzer/values/value.h"
 
 enum { TIDY_EVERY = 4, DEEPEST_TIDIED = 16, COSTLY_TIDYING = 20000 };

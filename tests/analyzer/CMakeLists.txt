@@ -3,6 +3,7 @@ if(NOT TARGET gradwatch_parse)
 endif()
 
 gradwatch_c_test(analyzer_guards SOURCES test_guards.c LIBRARIES gradwatch_analyzer)
+gradwatch_c_test(analyzer_versions SOURCES test_versions.c LIBRARIES gradwatch_analyzer)
 gradwatch_c_test(analyzer_damaged_input SOURCES test_damaged_input.c LIBRARIES gradwatch_analyzer)
 target_compile_definitions(analyzer_damaged_input PRIVATE EFFECTS="${PROJECT_SOURCE_DIR}/rules/effects")
 gradwatch_python_test(analyzer_cases FILES test_cases.py test_declarations.py test_faults.py)

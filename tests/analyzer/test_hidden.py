@@ -1,4 +1,4 @@
-"""The contract for unseen code: without a helper's source, a finding may become a note, but none appears or vanishes."""
+"""Without a helper's source, a finding may become a note, but none appears or vanishes."""
 
 import re
 from pathlib import Path

@@ -1,3 +1,10 @@
+/* After each iteration, every variable that the loop wrote is compared with its value before:
+ *
+ *     for (i = 0; i < n; i++) { row += 4; phase = (phase + 1) % 3; total += loss; }
+ *
+ * `i` and `row` change by the same step twice, and so become counters: start + step * iteration. `phase` counts too,
+ * until it falls back by whole steps, and is from then on a counter with a period. When iterations are skipped,
+ * counters are computed from their formulas, and `total`, which has none, becomes unknown. */
 #include "analyzer/c/control/counters.h"
 
 #include "analyzer/c/control/symbols.h"
@@ -207,8 +214,12 @@ static double least_of(gw_space *space, gw_value value) {
 }
 
 /* An integer that has not gone below its value before the loop is taken never to fall, so a count is not negative. */
-static gw_value unknown_from(gw_space *space, const gw_loop_variable *variable, gw_value now) {
-    gw_value unknown = gw_unknown(space);
+static gw_value unknown_from(gw_space *space, const gw_loop_watch *watch, const gw_loop_variable *variable,
+                             gw_value now) {
+    /* A count of hits in a rank's own data differs by rank. Other counts, such as that of a shard's rows, may not. */
+    bool counts_hits = space->compared_by_rank_at > watch->clock->serial && !variable->is_counter &&
+                       gw_differs_by_rank(space, now) != GW_NEVER;
+    gw_value unknown = counts_hits ? gw_unknown_by_rank(space) : gw_unknown(space);
     double least = gw_is_real_type(variable->access.type) ? -INFINITY : least_of(space, now);
     bool only_rises = now.kind == GW_VALUE_INT && !variable->has_fallen;
     if (isfinite(least) &&
@@ -234,7 +245,7 @@ static void forget_total(gw_space *space, const gw_loop_watch *watch, gw_loop_va
     bool only_rises = now.kind == GW_VALUE_INT && !variable->has_fallen;
     bool is_large = now.kind == GW_VALUE_INT && (now.number <= -LARGEST_STATE || now.number >= LARGEST_STATE);
     if (is_count || only_rises || is_large || now.kind == GW_VALUE_REAL || is_tally(space, now, LONGEST_PHASE_CYCLE)) {
-        variable->previous = unknown_from(space, variable, now);
+        variable->previous = unknown_from(space, watch, variable, now);
         write_variable(space, variable, variable->previous);
     }
 }
@@ -291,7 +302,7 @@ void gw_counters_untangle(gw_space *space, gw_loop_watch *watch) {
         const gw_loop_variable *variable = watch->variables[i];
         gw_value now = read_variable(space, variable);
         if (is_tally(space, now, FEW_OUTCOMES)) {
-            write_variable(space, variable, unknown_from(space, variable, now));
+            write_variable(space, variable, unknown_from(space, watch, variable, now));
         }
     }
 }

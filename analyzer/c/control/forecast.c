@@ -1,3 +1,6 @@
+/* With the decisions `i % 4 == 3` and `i == 5000`, the signatures run a a a b a a a b ... and a new one, c, comes at
+ * 5000. Once each signature has been run after each history that it has, the next novel iteration is 5000, and the loop
+ * resumes a few iterations before it, at one whose history is the same as that of the iteration at hand. */
 #include "analyzer/c/control/forecast.h"
 
 #include <math.h>

@@ -1,4 +1,11 @@
-/* Running a loop: exactly while that is cheap, and otherwise only the iterations that the forecast calls new. */
+/* Running a loop: exactly while that is cheap, and otherwise only the iterations that the forecast calls new.
+ *
+ *     for (step = 0; step < 100000; step++) { train(); if (step == 5000) evaluate(); }
+ *
+ * Iterations 0 to 2 run, and show that `step` is a counter (counters.c) on which two comparisons depend. `plan` asks
+ * when either will next come out differently (forecast.c), and skips to just before 5000, and then to just before the
+ * end. A loop that stays costly gives up, in turn, following indices, following every sequence of outcomes, and
+ * following all paths. */
 #include "analyzer/c/control/counters.h"
 #include "analyzer/c/control/idioms.h"
 

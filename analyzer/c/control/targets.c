@@ -1,3 +1,5 @@
+/* In `void parse(options *o) { if (o->verbose) log(); o->epochs = 9; }`, the one target is the bytes of `epochs` behind
+ * the first parameter. So when `parse` is stepped over, `verbose` keeps its value. */
 #include "analyzer/c/control/targets.h"
 
 #include "analyzer/c/ir/validate.h"

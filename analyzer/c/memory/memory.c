@@ -99,9 +99,19 @@ static gw_value index_into(void *context, gw_value address) {
     return gw_for_each(r.space, r.value, index_by, &r);
 }
 
+/* Known indices give addresses of their own, so only an unknown one would hide that it depends on the rank. */
+static bool has_unknown(gw_value value) {
+    for (; value.kind == GW_VALUE_CHOICE; value = value.choice->otherwise) {
+        if (value.choice->then.kind != GW_VALUE_INT) {
+            return true;
+        }
+    }
+    return value.kind == GW_VALUE_UNKNOWN;
+}
+
 gw_value gw_index(gw_space *space, gw_value address, gw_value index, int64_t stride, int64_t length) {
     request r = {space, .value = gw_merge_unknowns(space, index, 1), .size = stride, .length = length};
-    r.is_shard = index.kind == GW_VALUE_CHOICE && gw_differs_by_rank(space, index) != GW_NEVER;
+    r.is_shard = index.kind == GW_VALUE_CHOICE && has_unknown(index) && gw_differs_by_rank(space, index) != GW_NEVER;
     return gw_for_each(space, address, index_into, &r);
 }
 

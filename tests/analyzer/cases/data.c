@@ -1,9 +1,12 @@
 /* Conditions on clocks, and on data that differs by rank. */
 #include "cases.h"
 
+#include <fcntl.h>
 #include <math.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
+#include <unistd.h>
 
 static gw_module *linear(void) {
     return gw_ddp(gw_nn_linear(4, 4, NULL), NULL);
@@ -198,5 +201,180 @@ void only_one_rank_knows_where_to_start(const char *text) {
     int start = gw_rank() == 0 ? atoi(text) : 0;
     for (int step = start; step < 5000; step++) {
         gw_backward(LOSS(model), 0); // expect: GW007
+    }
+}
+
+gw_tensor *load_shard(int rank);
+
+void hits_are_counted_on_each_rank(void) {
+    seed_each_rank();
+    float scores[1000];
+    gw_to_floats(batch(), scores, 1000);
+    int hits = 0;
+    for (int i = 0; i < 1000; i++) {
+        if (scores[i] > 0) {
+            hits++;
+        }
+    }
+    if (hits > 900) {
+        gw_barrier(); // expect: GW007
+    }
+}
+
+void hits_are_summed_over_the_ranks(void) {
+    gw_module *model = linear();
+    seed_each_rank();
+    double best = 0;
+    int bad = 0;
+    gw_optimizer *optimizer = gw_optim_sgd(model, .1, NULL);
+    for (int epoch = 0; epoch < 50; epoch++) {
+        double t0 = clock(), run = 0;
+        for (int step = 0; step < 100; step++) {
+            gw_tensor *loss = LOSS(model);
+            gw_backward(loss, 0);
+            run = .9 * run + .1 * gw_item(loss);
+            if (gw_item(loss) > 2 * run) {
+                printf("spike");
+            }
+            if (gw_item(gw_clip_grad_norm_(model, 1)) > 100) {
+                continue;
+            }
+            gw_optim_step(optimizer);
+            if (clock() - t0 > 1e6 && gw_rank() == 0) {
+                puts("x");
+                t0 = clock();
+            }
+        }
+        float totals[2] = {0, 0};
+        for (int step = 0; step < 100; step++) {
+            totals[0] += gw_item(LOSS(gw_ddp_module(model))) > 0;
+            totals[1]++;
+        }
+        gw_to_floats(gw_all_reduce_(gw_from_floats(totals, GW_SHAPE(2)), GW_REDUCE_SUM), totals, 2);
+        if (totals[0] / totals[1] > best) {
+            best = totals[0] / totals[1];
+            bad = 0;
+            gw_barrier();
+        } else if (++bad > 3) {
+            break;
+        }
+    }
+}
+
+void episodes_differ_in_length(void) {
+    gw_module *model = linear();
+    seed_each_rank();
+    gw_optimizer *optimizer = gw_optim_sgd(model, .1, NULL);
+    for (int ep = 0; ep < 100; ep++) {
+        gw_tensor *loss = LOSS(model);
+        for (int t = 0; t < 20 && gw_item(loss) < 4; t++) {
+            loss = gw_add(loss, LOSS(model));
+        }
+        gw_optim_zero_grad(optimizer);
+        gw_backward(loss, 0);
+        gw_optim_step(optimizer);
+    }
+}
+
+void both_branches_train(void) {
+    gw_module *model = parallel();
+    seed_each_rank();
+    gw_optimizer *optimizer = gw_optim_sgd(model, .1, NULL);
+    for (int step = 0; step < 1000; step++) {
+        gw_tensor *loss = LOSS(model);
+        if (gw_item(loss) > 5) {
+            gw_backward(gw_mul_scalar(loss, 0), 0);
+        } else {
+            gw_backward(loss, 0);
+        }
+        gw_optim_step(optimizer);
+    }
+}
+
+void a_bad_batch_is_skipped_by_all(void) {
+    gw_module *model = parallel();
+    seed_each_rank();
+    gw_optimizer *optimizer = gw_optim_sgd(model, .1, NULL);
+    for (int step = 0; step < 1000; step++) {
+        gw_tensor *loss = LOSS(model);
+        gw_tensor *bad = gw_full(GW_SHAPE(1), isnan(gw_item(loss)) ? 1 : 0);
+        gw_all_reduce_(bad, GW_REDUCE_SUM);
+        if (gw_item(bad) > 0) {
+            continue;
+        }
+        gw_backward(loss, 0);
+        gw_optim_step(optimizer);
+    }
+}
+
+void a_bad_batch_is_skipped_by_one(void) {
+    gw_module *model = linear();
+    seed_each_rank();
+    for (int step = 0; step < 1000; step++) {
+        gw_tensor *loss = LOSS(model);
+        if (isnan(gw_item(loss))) {
+            continue;
+        }
+        gw_backward(loss, 0); // expect: GW007
+    }
+}
+
+void the_shard_is_mapped(void) {
+    gw_module *model = linear();
+    char path[99];
+    sprintf(path, "d%d", gw_rank());
+    float *data = mmap(0, 1 << 20, PROT_READ, MAP_SHARED, open(path, O_RDONLY), 0);
+    for (int step = 0; step < 1000; step++) {
+        gw_tensor *loss = gw_sum(gw_forward(model, gw_from_floats(data + step * 32, GW_SHAPE(8, 4))));
+        if (gw_item(loss) > 1) {
+            continue;
+        }
+        gw_backward(loss, 0); // expect: GW007
+    }
+}
+
+void the_batch_starts_at_the_rank(int n) {
+    gw_module *model = linear();
+    float *data = malloc(n * 4);
+    fread(data, 4, n, stdin);
+    for (int step = 0; step < 1000; step++) {
+        gw_tensor *loss =
+            gw_sum(gw_forward(model, gw_from_floats(data + (step * gw_world_size() + gw_rank()) * 32, GW_SHAPE(8, 4))));
+        if (gw_item(loss) > 1) {
+            continue;
+        }
+        gw_backward(loss, 0); // expect: GW007
+    }
+}
+
+void the_seed_is_broadcast(void) {
+    gw_module *model = linear();
+    int64_t seed = time(NULL);
+    gw_to_int64s(gw_broadcast_(gw_from_int64s(&seed, GW_SHAPE(1)), 0), &seed, 1);
+    gw_seed(seed);
+    if (gw_item(LOSS(model)) > 1) {
+        gw_barrier();
+    }
+}
+
+void ranks_wait_for_a_file(void) {
+    gw_module *model = linear();
+    time_t t = time(0);
+    while (access("f", 0) != 0) {
+        if (time(0) - t > 60) {
+            exit(1);
+        }
+        sleep(1);
+    }
+    for (int step = 0; step < 100; step++) {
+        gw_backward(LOSS(model), 0);
+    }
+}
+
+void unseen_code_loads_the_shard(void) {
+    gw_module *model = linear();
+    gw_tensor *loss = gw_sum(gw_forward(model, load_shard(gw_rank())));
+    if (gw_item(loss) < 1) {
+        gw_backward(loss, 0); // expect: GW007
     }
 }

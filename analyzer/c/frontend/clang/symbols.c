@@ -135,12 +135,12 @@ static bool is_declared_noreturn(CXCursor function) {
 }
 
 bool gw_never_returns(gw_lowering *lowering, CXCursor function) {
-    uint32_t verdict = 0;
-    if (!gw_cursor_map_get(lowering->never_returns, function, &verdict)) {
-        verdict = is_declared_noreturn(function) || is_declared_noreturn(clang_getCanonicalCursor(function));
-        gw_cursor_map_put(lowering->never_returns, function, verdict);
+    uint32_t answer = 0;
+    if (!gw_cursor_map_get(lowering->never_returns, function, &answer)) {
+        answer = is_declared_noreturn(function) || is_declared_noreturn(clang_getCanonicalCursor(function));
+        gw_cursor_map_put(lowering->never_returns, function, answer);
     }
-    return verdict;
+    return answer;
 }
 
 void gw_declare_at_file_scope(gw_lowering *lowering, CXCursor declaration) {
