@@ -5,7 +5,7 @@
     --lr, a free number      its default
     --data, required         unknown
     --gpus, default 1        1, and the world size
-    --config, required       a few of the project's config files
+    --config, no default     a few of the project's config files
 
 The evaluator follows all of these at once, and keeps only the defaults if the user gave the arguments.
 """
@@ -27,6 +27,10 @@ _PARALLEL_FLAG = (
     "^((use|is|enable|with|do)_)?(ddp|dist|distributed|multi_?gpus?|multiprocessing_distributed|distributed_training)$"
 )
 _ACCUMULATION = "accum|^(update_freq|grad_acc(_steps)?|iter_size)$"
+_INPUT_PATH = (  # Scripts check by hand that one of these is given.
+    "^(dataset_name|(train(ing)?_?)?data(set)?_?(dir|path|root|file)|train_(data|file|dir)|validation_file"
+    "|(pretrained_)?model_name_or_path|base_model|output_dir)$"
+)
 _CONFIG_PATH = "^(opt|options|(config|cfg|conf|yaml)s?(_?(file|path))?)$"
 
 
@@ -58,10 +62,11 @@ def vary(
         return 0
     if default == 1 and _is(_ACCUMULATION, name):
         return _gw.option(flag, 1, [2])
-    if required and _is(_CONFIG_PATH, name) and _gw.arguments() is None:
-        paths = _shipped_configs()
+    if default in (None, "") and _gw.arguments() is None:
+        paths = _shipped_configs() if _is(_CONFIG_PATH, name) else []
         if paths:
             return _gw.option(flag, paths[0], paths[1:])
+        required = required or _is(_INPUT_PATH, name)
     return _gw.unknown() if required else default
 
 

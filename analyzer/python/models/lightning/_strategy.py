@@ -76,7 +76,7 @@ def choose(strategy: Any, devices: Any, num_nodes: Any = 1) -> Any:
     if not _gw.is_known(strategy) or not (strategy is None or isinstance(strategy, str)):
         return Sharded()
     if strategy in (None, "auto"):
-        alone = _launched.is_a(devices, (int, str)) and devices in (0, 1, "1")
+        alone = _launched.is_a(devices, (int, str)) and devices in (0, 1, "1", "0,")
         if num_nodes == 1 and (alone or (_launched.is_a(devices, list) and len(devices) == 1)):
             return Strategy()
     elif not strategy.startswith("ddp"):

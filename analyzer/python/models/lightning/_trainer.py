@@ -61,9 +61,8 @@ class Trainer(_launched.Record):
 
     @staticmethod
     def add_argparse_args(parser: Any, **options: Any) -> Any:
-        for name in ("gpus", "devices", "max_epochs", "max_steps", "accumulate_grad_batches", "default_root_dir"):
-            parser.set_defaults(**{name: _gw.unknown()})
-        parser.set_defaults(resume_from_checkpoint=None, accelerator=None, strategy=None)
+        for name in ("gpus", "devices", "accelerator", "strategy", "precision", "resume_from_checkpoint"):
+            parser.add_argument("--" + name)
         return parser
 
     def save_checkpoint(self, *arguments: Any, **options: Any) -> None:

@@ -107,7 +107,7 @@ def _is(path: Any, if_file: bool, if_folder: bool) -> Any:
         return False
     if _gw.is_file(text):
         return if_file
-    return _gw.unknown() if _gw.list_folder(text) is None else if_folder
+    return _gw.unknown_from("exists", text) if _gw.list_folder(text) is None else if_folder
 
 
 def isfile(path: Any) -> Any:
