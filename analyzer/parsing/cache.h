@@ -7,7 +7,7 @@
 typedef struct gw_cache gw_cache;
 
 /* `context` names the parser's build and environment: another one sees other entries. NULL if there can be no cache. */
-gw_cache *gw_cache_open(const char *parser);
+gw_cache *gw_cache_open(const char *context);
 /* Removes the least recently used entries if the folder has grown past its bound. Accepts NULL. */
 void gw_cache_close(gw_cache *cache);
 

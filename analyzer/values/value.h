@@ -84,7 +84,7 @@ static inline gw_value gw_unknown_by_rank(gw_space *space) {
 }
 
 static inline bool gw_is_by_rank(gw_value value) {
-    return value.kind == GW_VALUE_UNKNOWN && value.term->by_rank;
+    return value.kind == GW_VALUE_UNKNOWN && value.term && value.term->by_rank;
 }
 
 static inline bool gw_is_number(gw_value value) {
