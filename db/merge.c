@@ -185,9 +185,12 @@ static void merge_rank_file(gw_db *db, listed_file *file, const char *finished_r
     }
 }
 
-static bool commit_merge(gw_db *db) {
+/* Relating reads all the ranks of a run, so it waits for the last of them. */
+static bool commit_merge(gw_db *db, bool is_last) {
     gw_find_lost_sources(db);
-    gw_traces_relate(db);
+    if (is_last) {
+        gw_traces_relate(db);
+    }
     return gw_db_finish(db);
 }
 
@@ -201,7 +204,7 @@ static size_t merge_batch(gw_db *db, listed_file *files, size_t count, const cha
         merge_rank_file(db, &files[merged], finished_run, progress);
         bytes += files[merged].status.st_size;
     }
-    bool committed = commit_merge(db);
+    bool committed = commit_merge(db, merged == count);
     for (size_t i = 0; committed && !db->is_copy && i < merged; i++) {
         if (files[i].is_spent) {
             gw_rank_file_remove(files[i].path);
@@ -243,6 +246,10 @@ bool gw_merge_rank_folder(gw_db *db, const char *finished_run) {
     }
     for (size_t done = 0; done < list.count && !db->failure;) {
         done += merge_batch(db, list.files + done, list.count - done, finished_run, &progress);
+    }
+    if (gw_db_integer(db, "SELECT 1 FROM trace WHERE is_new", "")) { /* a merge was killed, and its files are gone */
+        gw_db_script(db, "BEGIN IMMEDIATE");
+        commit_merge(db, true);
     }
     gw_progress_end(&progress);
     remove_rank_folder(db->path);
@@ -305,7 +312,7 @@ int gw_merge_files(gw_db *db, char *const *paths, int count) {
             merged += merge_source(db, file, &progress);
         }
     }
-    commit_merge(db);
+    commit_merge(db, true);
     gw_progress_end(&progress);
     free_list(&list);
     return merged;

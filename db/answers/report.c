@@ -273,7 +273,7 @@ static void print_whereabouts(FILE *out, const gw_explained_run *explained) {
             gw_html(out, "<p class='muted'><samp>%s:%d</samp></p>", gw_path_under(rank->place.file, explained->folder),
                     rank->place.line);
         }
-        if (rank->place.text) {
+        if (rank->place.file && rank->place.text) {
             print_excerpt(out, explained, &rank->place);
         }
         gw_html(out, "</div>");

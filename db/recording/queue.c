@@ -233,8 +233,8 @@ int64_t gw_recorder_position(const gw_recorder *recorder) {
 
 static gw_queued_conflict intern_conflict(gw_recorder *recorder, const gw_conflict *conflict, unsigned facts) {
     int ndim = gw_rule_is_overwrite(conflict->rule) || conflict->ndim > 0 ? conflict->ndim : -1;
-    const int64_t place[] = {conflict->rule, intern_site(recorder, &conflict->write),
-                             intern_site(recorder, &conflict->backward)};
+    gw_site_id write = intern_site(recorder, &conflict->write);
+    gw_site_id backward = intern_site(recorder, &conflict->backward);
     const int64_t columns[] = {
         conflict->rule,
         conflict->cause,
@@ -243,14 +243,14 @@ static gw_queued_conflict intern_conflict(gw_recorder *recorder, const gw_confli
         intern_label(recorder, conflict->model, conflict->tensor, conflict->dims, ndim),
         intern_site(recorder, &conflict->saved),
         intern_site(recorder, &conflict->forward),
-        place[1],
-        place[2],
+        write,
+        backward,
     };
     double error = isnan(conflict->gradient_error) ? INFINITY : conflict->gradient_error;
     return (gw_queued_conflict){
         .kind = intern(recorder, GW_TABLE_CONFLICT_KINDS,
                        &(gw_key){conflict->saved_by, conflict->detail, columns, GW_COUNT_OF(columns)}),
-        .place = gw_fnv(GW_FNV_SEED, place, sizeof place),
+        .place = gw_fnv_word(gw_fnv_word(gw_fnv_word(GW_FNV_SEED, conflict->rule), write), backward),
         .tensor_id = conflict->tensor_id,
         .expected_version = conflict->expected_version,
         .actual_version = conflict->actual_version,

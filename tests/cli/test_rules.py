@@ -3,9 +3,10 @@ import re
 import subprocess
 
 import pytest
+from pages import python_programs
 
 CODES = [f"GW{number:03}" for number in range(1, 12)]
-PREDICTED_IN_C = CODES[:7]
+PREDICTED_IN_C = [*CODES[:7], "GW011"]
 PRELUDE = """
 #include <gradwatch.h>
 static gw_module *network(void) {
@@ -79,6 +80,17 @@ def test_the_example_on_each_page_breaks_its_rule_and_the_fix_does_not(code, gra
     for snippet, expected in ((example, {code}), (fix, set())):
         (tmp_path / "page.c").write_text(prelude + snippet + "}\n}\n")
         result = gradwatch("check", "page.c")
+        assert (result.returncode, set(re.findall(r": (GW\d+) ", result.stdout))) == (len(expected), expected), (
+            result.stdout + result.stderr
+        )
+
+
+@pytest.mark.parametrize("code", CODES[:8])
+def test_the_python_example_on_each_page_breaks_its_rule_and_the_fix_does_not(code, gradwatch, tmp_path):
+    example, fix = python_programs(gradwatch, code)
+    for program, expected in ((example, {code}), (fix, set())):
+        (tmp_path / "page.py").write_text(program)
+        result = gradwatch("check", "--torch", "1.13", "page.py")
         assert (result.returncode, set(re.findall(r": (GW\d+) ", result.stdout))) == (len(expected), expected), (
             result.stdout + result.stderr
         )
