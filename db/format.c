@@ -131,7 +131,7 @@ static void create_views(gw_db *db) {
 
 /* A new rule or cause needs no new format: the views are made anew when they lack one. */
 static bool is_up_to_date(gw_db *db, int version) {
-    return version == CURRENT_FORMAT &&
+    return version == CURRENT_FORMAT && gw_db_integer(db, "SELECT 1 FROM sqlite_master WHERE name = '_rules'", "") &&
            gw_db_integer(db, "SELECT (SELECT count(*) FROM _rules) >= ? AND (SELECT count(*) FROM _causes) >= ?", "ii",
                          GW_RULE_END - 1, GW_CAUSE_END - 1);
 }
@@ -142,18 +142,24 @@ static void without_secrets(sqlite3_context *context, int count, sqlite3_value *
     sqlite3_result_text(context, line && *line ? gw_command_line_masked(line) : NULL, -1, free);
 }
 
-static void migrate(gw_db *db, int version) {
+static void migrate_tables(gw_db *db, int version) {
     sqlite3_create_function(db->sqlite, "without_secrets", 1, SQLITE_UTF8, NULL, without_secrets, NULL, NULL);
     gw_db_script(db, "PRAGMA secure_delete = ON");
     drop_our_views(db);
     for (; version < CURRENT_FORMAT; version++) {
         gw_db_script(db, migrations[version]);
     }
-    create_views(db);
-    gw_db_script(db, gw_sql_statistics);
     char stamp[96];
     snprintf(stamp, sizeof stamp, "PRAGMA application_id = %d; PRAGMA user_version = %d", APPLICATION_ID, version);
     gw_db_script(db, stamp);
+}
+
+bool gw_format_create_tables(gw_db *db) {
+    if (!db->failure) {
+        migrate_tables(db, 0);
+        gw_db_script(db, "PRAGMA secure_delete = FAST");
+    }
+    return !db->failure;
 }
 
 bool gw_format_upgrade(gw_db *db) {
@@ -167,7 +173,9 @@ bool gw_format_upgrade(gw_db *db) {
     gw_db_script(db, "BEGIN IMMEDIATE");
     version = gw_format_version(db); /* another process may have got there first */
     if (!is_up_to_date(db, version) && !db->failure) {
-        migrate(db, version);
+        migrate_tables(db, version);
+        create_views(db);
+        gw_db_script(db, gw_sql_statistics);
     }
     return gw_db_finish(db);
 }

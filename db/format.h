@@ -14,6 +14,8 @@ int gw_format_version(gw_db *db);
 bool gw_format_verify(gw_db *db);
 /* Creates the schema in an empty file, or migrates an older one, in one transaction. */
 bool gw_format_upgrade(gw_db *db);
+/* For a rank's new file, within the caller's transaction. Whoever upgrades it later adds the views. */
+bool gw_format_create_tables(gw_db *db);
 
 /* Whether a job could add its trace to this database later. Changes nothing, and does not wait for a lock. */
 bool gw_format_probe(const char *path, gw_db_error *error);

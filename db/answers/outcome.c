@@ -26,6 +26,23 @@ const char *gw_outcome_name(gw_outcome outcome) {
     return names[outcome];
 }
 
+/* Whether the job ended in the in-place error. A conflict that raised nothing may have done its harm before that. */
+static bool has_raised(const gw_explained_run *explained) {
+    gw_rule_set raised = 0;
+    for (size_t i = 0; i < explained->job.errors.count; i++) {
+        const char *text = explained->job.errors.items[i].text;
+        raised |= text ? gw_rules_of_error(text) : 0;
+    }
+    for (size_t i = 0; i < explained->item_count; i++) {
+        const gw_explanation *explanation = &explained->items[i].explanation;
+        if (explanation->observed && explanation->harm == GW_HARM_WRONG_GRADIENT &&
+            (explanation->known.any_facts & GW_FACT_NOT_BUMPED)) {
+            return false;
+        }
+    }
+    return raised & GW_RULE_BIT(GW_RULE_INPLACE_WRITE);
+}
+
 static const char *sentence_for_conflicts(const gw_explained_run *explained) {
     gw_harm worst = GW_HARM_NONE;
     bool breaks_training = false;
@@ -40,13 +57,19 @@ static const char *sentence_for_conflicts(const gw_explained_run *explained) {
         }
     }
     if (worst == GW_HARM_WRONG_GRADIENT && !is_all_protected) {
-        return "A write made gradients wrong.";
+        return has_raised(explained) ? "The job failed on an overwritten tensor, which would have made gradients wrong."
+                                     : "A write made gradients wrong.";
     }
     if (breaks_training) {
         return "The job did not train as it was meant to.";
     }
     if (worst == GW_HARM_WRONG_GRADIENT) {
         return "A write would have made gradients wrong; protection kept them right.";
+    }
+    if (has_raised(explained)) {
+        return worst == GW_HARM_UNKNOWN
+                   ? "The job failed on an overwritten tensor, and gradients may depend on it."
+                   : "The job failed on an overwritten tensor, although no gradient depends on it.";
     }
     return worst == GW_HARM_UNKNOWN ? "A saved tensor was overwritten, and gradients may be wrong."
                                     : "A saved tensor was overwritten, but no gradient depends on that.";

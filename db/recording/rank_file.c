@@ -76,8 +76,8 @@ gw_rank_file_state gw_rank_file_open(gw_rank_file *file, const gw_settings *sett
     gw_db_script(db, "PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = OFF");
     /* The file only grows at a few ends, so a larger cache would fill with pages that are never read again. */
     gw_db_script(db, "PRAGMA cache_size = -256");
-    gw_format_upgrade(db);
     gw_db_script(db, "BEGIN EXCLUSIVE");
+    gw_format_create_tables(db);
     add_trace(db, settings, job, token);
     if (gw_db_finish(db)) {
         sqlite3_busy_timeout(db->sqlite, LOCK_WAIT_MS);

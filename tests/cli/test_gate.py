@@ -22,6 +22,11 @@ def test_the_jobs_own_status_comes_first(ranks, gradwatch):
     assert gradwatch("run", "--fail-on", "any", "--", "sh", "-c", script, ranks.program).returncode == 7
 
 
+def test_the_summary_says_when_a_harmless_conflict_ended_the_job(build, gradwatch):
+    summary = gradwatch("run", "--", build("two_views").path).stderr
+    assert "gradwatch: The job failed on an overwritten tensor, although no gradient depends on it." in summary
+
+
 def test_run_closes_with_a_summary(build, ranks, gradwatch):
     assert gradwatch("run", "--", ranks.program).stderr.splitlines() == [
         "gradwatch: No conflict was recorded.",

@@ -44,6 +44,11 @@ def test_a_killed_merge_loses_and_doubles_nothing(ranks, gradwatch, shim):
     assert value(ranks.db, "SELECT status FROM runs") == "ok"
 
 
+def test_a_ranks_own_file_can_be_asked_directly(ranks, gradwatch):
+    ranks.record(conflict_at=1)
+    assert "GW001" in gradwatch("explain", "--db", ranks.files()[0]).stdout
+
+
 def test_a_file_that_outlives_its_merge_is_not_counted_twice(ranks, gradwatch):
     ranks.record()
     (file,) = ranks.files()
