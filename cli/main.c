@@ -39,7 +39,9 @@ static void print_usage(FILE *out) {
     for (size_t i = 0; i < GW_COUNT_OF(commands); i++) {
         fprintf(out, "  %-8s %s\n", commands[i].name, commands[i].summary);
     }
-    fputs("\n`gradwatch COMMAND --help` gives a command's options, and `gradwatch --version` the version.\n", out);
+    fputs("\n`gradwatch COMMAND --help` gives a command's options, and `gradwatch --version` the version.\n"
+          "`python -m gradwatch prepare` builds the PyTorch recorder ahead of its first run.\n",
+          out);
 }
 
 static int dispatch(int argc, char **argv) {

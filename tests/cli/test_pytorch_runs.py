@@ -49,7 +49,7 @@ def test_a_predicted_conflict_is_confirmed_beside_the_jobs_own_error(run_program
 
 
 @pytest.mark.parametrize("code", ["GW008", "GW009", "GW010"])
-def test_the_examples_of_checkpoints_and_replicas_hold_in_real_runs(code, run_program, gradwatch):
+def test_the_examples_that_only_a_run_can_judge(code, run_program, gradwatch):
     example, fix = python_programs(gradwatch, code)
     world_size = 2 if code in NEEDS_RANKS else 1
     assert [it["rule"] for it in run_program(example, world_size)["diagnoses"]] == [code]
