@@ -182,6 +182,8 @@ gw_value gw_py_import_model(gw_py_run *run, const char *name);
 /* Runs the file on the current paths, as the module `name`, or under its own name if that is NULL. */
 gw_py_object *gw_py_run_script(gw_py_run *run, const gw_py_file *file, const char *name);
 void gw_py_execute_import(gw_py_run *run, const gw_py_node *statement);
+/* Leaves nothing deferred, not even what an `import *` brings. */
+void gw_py_read_all_globals(gw_py_run *run, gw_py_object *module);
 /* Absent if it has none. */
 gw_value gw_py_module_member(gw_py_run *run, gw_py_object *module, const char *name);
 /* One of its globals, without its submodules and `__getattr__`. */

@@ -278,6 +278,25 @@ gw_value gw_py_global(gw_py_run *run, gw_py_object *module, const char *name) {
     return may_be_starred ? search_starred(run, module, name) : GW_PY_ABSENT;
 }
 
+void gw_py_read_all_globals(gw_py_run *run, gw_py_object *module) {
+    for (uint32_t i = 0; i < module->attributes.count; i++) {
+        gw_py_global(run, module, module->attributes.entries[i].key.text);
+    }
+    for (uint32_t i = 0; !module->module.is_searching && i < module->module.starred.count; i++) {
+        gw_value starred = import_dotted(run, module->module.starred.items[i].value.text, module->module.is_model);
+        gw_py_object *source = gw_py_as(starred, GW_PY_IS_MODULE);
+        if (!source) {
+            continue;
+        }
+        module->module.is_searching = true;
+        gw_py_read_all_globals(run, source);
+        module->module.is_searching = false;
+        for (uint32_t j = 0; j < source->attributes.count; j++) {
+            gw_py_global(run, module, source->attributes.entries[j].key.text);
+        }
+    }
+}
+
 gw_value gw_py_module_member(gw_py_run *run, gw_py_object *module, const char *name) {
     gw_value found = gw_narrow(GW_PY_SPACE(run), gw_py_global(run, module, name));
     if (gw_py_is_absent(found) && module->module.is_model && !module->module.file && *module->module.name) {

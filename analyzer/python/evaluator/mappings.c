@@ -10,8 +10,8 @@ gw_py_object *gw_py_new_mapping(gw_py_run *run, gw_py_object_kind kind) {
 }
 
 gw_value gw_py_attribute_view(gw_py_run *run, gw_py_object *object) {
-    for (uint32_t i = 0; object->kind == GW_PY_IS_MODULE && i < object->attributes.count; i++) {
-        gw_py_global(run, object, object->attributes.entries[i].key.text);
+    if (object->kind == GW_PY_IS_MODULE) {
+        gw_py_read_all_globals(run, object);
     }
     gw_py_object *view = gw_py_new(run, GW_PY_IS_DICT);
     view->alive = object->alive;

@@ -109,6 +109,9 @@ GW_PY_INTRINSIC(rebind) {
 GW_PY_INTRINSIC(overwrite) {
     bool is_statistic = g_strcmp0(gw_py_text_in(in[1]), "running_stats") == 0;
     bool bumps = gw_py_is_on(run, in[2], true) != GW_NEVER;
+    /* The mistake is the train-mode forward as a whole, and not each of its layers. */
+    const gw_trail *inner = run->sim.trail;
+    run->sim.trail = is_statistic && !bumps && run->sim.forward ? run->sim.forward : inner;
     g_autoptr(GArray) parts = gw_py_parts_in(run, in[0]);
     for (guint i = 0; run->sim.trail && i < parts->len; i++) {
         gw_sim_part part = g_array_index(parts, gw_sim_part, i);
@@ -117,6 +120,7 @@ GW_PY_INTRINSIC(overwrite) {
                             is_statistic ? GW_RULE_RUNNING_STATS_UPDATE : GW_RULE_INPLACE_WRITE, bumps);
         gw_py_rejoin(run, others);
     }
+    run->sim.trail = inner;
     return GW_PY_NONE;
 }
 

@@ -65,6 +65,13 @@ def embedding(input: Any, weight: Any, padding_idx: Any = None, max_norm: Any = 
     return op("F.embedding")(input, weight)
 
 
+def embedding_bag(input: Any, weight: Any, *args: Any, per_sample_weights: Any = None, **kwargs: Any) -> Any:
+    bags = op("F.embedding_bag")(input, weight)
+    if per_sample_weights is None:
+        return bags
+    return _gw.compute("embedding_bag", (bags, _gw.compute("embedding_bag", per_sample_weights, weight)))
+
+
 def ctc_loss(log_probs: Any, *args: Any, **kwargs: Any) -> Any:
     return computed("ctc_loss", log_probs)
 

@@ -39,4 +39,4 @@ class Embedding(Table):
 
 class EmbeddingBag(Table):
     def forward(self, input: Any, offsets: Any = None, per_sample_weights: Any = None) -> Any:
-        return F.embedding_bag(input, self.weight)
+        return F.embedding_bag(input, self.weight, per_sample_weights=per_sample_weights)
