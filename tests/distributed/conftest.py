@@ -1,23 +1,8 @@
-import contextlib
 import os
-import sqlite3
 import subprocess
-from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
-
-
-@dataclass
-class Job:
-    status: int
-    stdout: str
-    stderr: str
-    database: Path
-
-    def rows(self, query):
-        with contextlib.closing(sqlite3.connect(self.database)) as connection:
-            return connection.execute(query).fetchall()
+from finished_job import Job
 
 
 @pytest.fixture

@@ -1,27 +1,12 @@
-import contextlib
 import re
-import sqlite3
 import subprocess
-from dataclasses import dataclass
+import sys
 from pathlib import Path
 
 import pytest
 
-
-@dataclass
-class Outcome:
-    status: int
-    stdout: str
-    stderr: str
-    database: Path
-
-    def rows(self, query):
-        with contextlib.closing(sqlite3.connect(self.database)) as connection:
-            return connection.execute(query).fetchall()
-
-    @property
-    def rules(self):
-        return {rule for (rule,) in self.rows("SELECT rule FROM conflicts")}
+sys.path.append(str(Path(__file__).parent.parent / "distributed"))
+from finished_job import Job  # noqa: E402 - it is in the folder that the line above adds
 
 
 @pytest.fixture
@@ -37,6 +22,6 @@ def train(gradwatch, build_dir, tmp_path):
         # Open MPI leaks, so LeakSanitizer judges only the runs without it.
         launching, leaks = (["-n", ranks], {"ASAN_OPTIONS": "detect_leaks=0"}) if ranks > 1 else ([], {})
         job = gradwatch("run", *launching, "--", "./program", *arguments, env=leaks)
-        return Outcome(job.returncode, job.stdout, job.stderr, tmp_path / "gradwatch.db")
+        return Job(job.returncode, job.stdout, job.stderr, tmp_path / "gradwatch.db")
 
     return run
