@@ -114,17 +114,16 @@ def test_pytest_finds_the_plugin_and_mypy_the_types(prefix, tmp_path):
     assert re.findall(r"use\.py:(\d+): error", run(*mypy, cwd=tmp_path, status=1).stdout) == ["4"]
 
 
-def test_an_install_from_git_has_the_c_headers_and_checks_c(source_dir, build_dir, tmp_path):
-    """A file that is not committed cannot help."""
+def test_an_install_from_git_needs_only_sqlite_and_jansson_and_has_the_c_headers(source_dir, tmp_path):
+    """A file that is not committed cannot help. The hook's tests install with the analyzer, for C and for Python."""
     pytest.importorskip("scikit_build_core", reason="run scripts/setup --tests")
-    if not list(build_dir.glob("libexec/gradwatch/gradwatch-parse")):
-        pytest.skip("there is no libclang")
+    for library in ("sqlite3", "jansson"):
+        shutil.copy(run("pkg-config", "--variable=pcfiledir", library).stdout.strip() + f"/{library}.pc", tmp_path)
     source = f"git+{source_dir.as_uri()}" if (source_dir / ".git").exists() else source_dir
     options = ["--no-build-isolation", "--no-index", "--no-cache-dir", "--wheel-dir", tmp_path]
-    run(sys.executable, "-m", "pip", "wheel", *options, source, env=QUICK)
+    run(sys.executable, "-m", "pip", "wheel", *options, source, env={**QUICK, "PKG_CONFIG_LIBDIR": str(tmp_path)})
     prefix = install(next(tmp_path.glob("*.whl")))
 
-    example = source_dir / "examples/simclr_two_views/train.c"
-    run("cc", "-fsyntax-only", "-I", prefix / "include", example)
-    sources = [example, source_dir / "examples/common"]
-    assert "GW001" in run(prefix / "bin/gradwatch", "check", "--no-cache", *sources, cwd=tmp_path, status=1).stdout
+    run("cc", "-fsyntax-only", "-I", prefix / "include", source_dir / "examples/simclr_two_views/train.c")
+    run(prefix / "bin/gradwatch", "run", "--", "false", cwd=tmp_path, status=1)
+    assert "libglib2.0-dev" in run(prefix / "bin/gradwatch", "check", cwd=tmp_path, status=2).stderr
