@@ -45,7 +45,8 @@ static bool hold_alone(const fix_search *fixer, void *program, const gw_sim *bas
 }
 
 static bool has_time(const fix_search *fixer) {
-    return fixer->cost < MAX(LEAST_BUDGET, BUDGET_IN_RUNS * gw_total_cost(&fixer->baseline->space));
+    return fixer->cost < MAX(fixer->runner->least_budget ? fixer->runner->least_budget : LEAST_BUDGET,
+                             BUDGET_IN_RUNS * gw_total_cost(&fixer->baseline->space));
 }
 
 static bool is_same_call(const gw_trail *a, const gw_trail *b) {
@@ -240,8 +241,7 @@ static bool find_fixes(fix_search *fixer, const gw_sim_finding *finding, gw_find
     for (int keeps_gradients = 1; keeps_gradients >= 0; keeps_gradients--) {
         for (gw_remedy remedy = GW_REMEDY_NONE + 1; remedy < GW_REMEDY_END; remedy++) {
             bool is_due = gw_remedy_keeps_gradients(remedy) == keeps_gradients && gw_remedy_applies(remedy, &known);
-            solution found =
-                is_due ? solve(fixer, finding, remedy) : (solution){0};
+            solution found = is_due ? solve(fixer, finding, remedy) : (solution){0};
             if (!found.patches) {
                 continue;
             }

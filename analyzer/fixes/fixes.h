@@ -24,7 +24,8 @@ typedef struct {
                     gw_patch *patch);                            /* in place of gw_propose_patch */
     GPtrArray *(*sharing)(void *program, const GArray *patches); /* the other programs that hold a patched file */
 
-    bool order_is_open; /* in f(g(), h()), either call may come first */
+    uint64_t least_budget; /* of steps for all the trials of one run; 0 for the usual */
+    bool order_is_open;    /* in f(g(), h()), either call may come first */
 } gw_runner;
 
 /* Adds the findings, notes and coverage of `sim`, which is a finished run of `program`. */

@@ -9,7 +9,7 @@ typedef struct gw_loop_watch gw_loop_watch;
 
 enum { GW_RANK_BITS = 2 };
 
-typedef struct {
+typedef struct gw_space {
     gw_arena arena;
     gw_guards guards;
     gw_guard path;                    /* the paths being run now. Reads see only these, and writes change only these */
@@ -22,6 +22,8 @@ typedef struct {
     bool ranks_agree;                 /* on every unknown */
     uint32_t compared_by_rank_at;     /* the serial at the latest comparison of a term that differs by rank */
     bool tidying_is_costly;           /* and so is given up: see gw_assign */
+    /* The guard for one outcome of a comparison that nothing decides yet; NULL for a new variable each time. */
+    gw_guard (*outcome)(struct gw_space *space);
     GHashTable *terms, *trends;
     uint32_t serial; /* orders terms, objects and loops by age */
     uint64_t cost;   /* of the run so far, roughly in instructions */

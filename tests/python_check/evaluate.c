@@ -51,6 +51,7 @@ static void *evaluate(void *context) {
             print_notes(run);
         }
         gw_py_run_free(run);
+        gw_py_program_clear(&program);
     } else {
         status = fprintf(stderr, "%s:%u: %s\n", path, program.file->failure_line, program.file->failure) > 0;
     }

@@ -115,6 +115,7 @@ static void check_program(const checking *c, gw_py_reader *reader, source *s, gw
     add_all(s->entered, run->entered);
     report(c, s, &program, run);
     gw_py_run_free(run);
+    gw_py_program_clear(&program);
 }
 
 /* NULL if it does not parse. That is an error only if the file is known to matter. */

@@ -5,7 +5,20 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 #include "analyzer/training/collective.h"
 
-enum { BUDGET = 40 * 1000 * 1000, BUDGET_WITH_ALL_OPTIONS = 15 * 1000 * 1000, BUDGET_FOR_A_LAYER = 150 * 1000 };
+enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 150 * 1000 };
+
+/* Where a program takes too long to follow, it is tried again with fewer paths. */
+typedef enum { EVERYWHERE, ON_THE_SPINE, NOWHERE } branching;
+static const struct {
+    gw_py_variation variation;
+    branching tests;
+    uint64_t steps, guard_work;
+} attempts[] = {
+    {GW_PY_VARY_ALL, EVERYWHERE, STEPS / 4, GUARD_WORK / 8},
+    {GW_PY_VARY_ALL, ON_THE_SPINE, STEPS / 2, GUARD_WORK / 2},
+    {GW_PY_VARY_NEEDED, ON_THE_SPINE, STEPS / 2, GUARD_WORK},
+    {GW_PY_VARY_NEEDED, NOWHERE, STEPS, GUARD_WORK},
+};
 
 static const char *entry_name(const gw_py_program *program) {
     const gw_py_target *target = program->targets;
@@ -45,7 +58,9 @@ static void check_layers(gw_py_run *run, gw_py_object *module, const gw_py_progr
         GW_PY_PATH(run) = run->sim.grad_enabled = run->checks_saves = GW_ALWAYS;
         run->sim.abandoned = GW_NEVER;
         run->sim.stopped = run->is_over_budget = false;
-        run->setup.budget = gw_total_cost(GW_PY_SPACE(run)) + BUDGET_FOR_A_LAYER;
+        run->setup.budget = run->sim.space.cost + STEPS_FOR_A_LAYER;
+        run->setup.guard_budget = GW_PY_GUARDS(run)->work + STEPS_FOR_A_LAYER / 4;
+        GW_PY_GUARDS(run)->work_limit = run->setup.guard_budget + GUARD_WORK;
         drive(run, module, "check_layer", &program->targets[i]);
         keep_plain_overwrites(run, first);
     }
@@ -60,7 +75,7 @@ static gw_py_run *run_once(const gw_py_program *program, gw_trial *trial, bool a
     setup.natives = gw_py_intrinsics;
     setup.script = program->file->path;
     setup.defers_globals = program->kind == GW_PY_LAYERS;
-    setup.budget = setup.variation == GW_PY_VARY_ALL ? BUDGET_WITH_ALL_OPTIONS : BUDGET;
+
     setup.trial = trial;
     setup.alone = alone;
     const gw_py_node *start = program->kind == GW_PY_TRAINER ? program->targets->function : NULL;
@@ -80,31 +95,56 @@ static gw_py_run *run_once(const gw_py_program *program, gw_trial *trial, bool a
     return run;
 }
 
-static bool varies_more_than(const gw_py_run *run, gw_py_variation variation) {
-    bool varies = false;
+static bool has_free_options(const gw_py_run *run) {
+    bool found = false;
     for (guint i = 0; i < run->options->len; i++) {
-        varies |= variation == GW_PY_VARY_NOTHING || !g_array_index(run->options, gw_py_option, i).is_needed;
+        found |= !g_array_index(run->options, gw_py_option, i).is_needed;
     }
-    return varies;
+    return found;
+}
+
+/* Trials must see the same paths, so the choice stays in the program. */
+static void prepare_attempt(gw_py_program *program, size_t attempt, const gw_py_run *failed) {
+    gw_py_setup *setup = &program->setup;
+    setup->variation = program->kind == GW_PY_LAYERS ? GW_PY_VARY_NOTHING : attempts[attempt].variation;
+    setup->budget = attempts[attempt].steps;
+    setup->guard_budget = attempts[attempt].guard_work;
+    if (!failed) {
+        return;
+    }
+    setup->followed = setup->followed ? setup->followed : g_hash_table_new(NULL, NULL);
+    GHashTableIter functions;
+    gpointer function = NULL;
+    for (g_hash_table_iter_init(&functions, failed->spine); g_hash_table_iter_next(&functions, &function, NULL);) {
+        g_hash_table_add(setup->followed, function);
+    }
+    if (attempts[attempt].tests == NOWHERE) {
+        g_hash_table_remove_all(setup->followed);
+    }
 }
 
 gw_py_run *gw_py_run_program(gw_py_program *program) {
-    program->setup.variation = program->kind == GW_PY_LAYERS ? GW_PY_VARY_NOTHING : GW_PY_VARY_ALL;
-    gw_py_run *run = run_once(program, NULL, false);
-    bool was_cut_down = false;
-    while (run->sim.stopped && run->options->len > 0) {
-        if (varies_more_than(run, --program->setup.variation)) {
-            gw_py_run_free(run);
-            run = run_once(program, NULL, false);
-            was_cut_down = true;
-        }
+    gw_py_run *run = NULL;
+    bool dropped_options = false;
+    for (size_t attempt = 0; attempt < G_N_ELEMENTS(attempts) && (!run || run->sim.stopped); attempt++) {
+        dropped_options |= run && attempts[attempt].variation != GW_PY_VARY_ALL && has_free_options(run);
+        prepare_attempt(program, attempt, run);
+        g_clear_pointer(&run, gw_py_run_free);
+        run = run_once(program, NULL, false);
     }
-    if (was_cut_down && !run->sim.stopped && run->backwards) {
-        gw_sim_add_note(&run->sim, NULL,
-                        "following all of this script's options at once takes too long, so most were left at their "
-                        "defaults. To check others, give the script's arguments after `--`");
+    bool is_narrow = dropped_options || (program->setup.followed && g_hash_table_size(program->setup.followed) == 0);
+    if (is_narrow && !run->sim.stopped && run->backwards) {
+        gw_sim_add_note(
+            &run->sim, NULL, "this program has too many paths to follow them all, so %s",
+            dropped_options
+                ? "most options were left at their defaults. To check others, give the script's arguments after `--`"
+                : "each test of an unknown value was taken one way");
     }
     return run;
+}
+
+void gw_py_program_clear(gw_py_program *program) {
+    g_clear_pointer(&program->setup.followed, g_hash_table_unref);
 }
 
 static gw_sim *run_trial(void *program, gw_trial *trial, bool alone) {
@@ -115,4 +155,5 @@ static void release(gw_sim *sim) {
     gw_py_run_free((gw_py_run *)sim);
 }
 
-const gw_runner gw_py_runner = {.run = run_trial, .release = release, .edit = gw_py_edit, .propose = gw_py_propose};
+const gw_runner gw_py_runner = {
+    .run = run_trial, .release = release, .edit = gw_py_edit, .propose = gw_py_propose, .least_budget = STEPS / 4};

@@ -26,6 +26,8 @@ typedef struct {
 /* Follows as many of the options as the budget allows, and leaves that choice in the program for its trials. */
 gw_py_run *gw_py_run_program(gw_py_program *program);
 
+void gw_py_program_clear(gw_py_program *program);
+
 extern const gw_runner gw_py_runner;
 
 #endif

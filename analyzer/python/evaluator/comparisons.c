@@ -31,14 +31,21 @@ static gw_guard unknown_is(gw_py_run *run, gw_value unknown, gw_value other) {
                             (stand_in && stand_in->stand_in.is_result);
         return is_something ? GW_NEVER : compare_numbers(run, GW_OP_EQUAL, unknown, gw_int(NONE_NUMBER));
     }
-    if (other.kind == GW_VALUE_TEXT && !*other.text) {
+    bool is_nothing = other.kind == GW_VALUE_TEXT ? !*other.text : other.kind == GW_VALUE_INT && other.number <= 0;
+    if (other.kind == GW_VALUE_TEXT && is_nothing) {
         other = gw_int(0);
     } else if (!gw_is_number(other)) {
         gw_value *number = gw_py_slot(run, &run->numbered, other);
         *number = gw_py_is_absent(*number) ? gw_int(FIRST_OTHER_NUMBER + 2 * (int64_t)run->numbered.count) : *number;
         other = *number;
     }
-    return compare_numbers(run, GW_OP_EQUAL, unknown, other);
+    if (!is_nothing && other.kind == GW_VALUE_INT && !gw_py_follows_both_ways(run)) {
+        compare_numbers(run, GW_OP_LESS_EQUAL, unknown, gw_int(other.number - 1));
+        run->wished_outcome = GW_ALWAYS;
+    }
+    gw_guard equal = compare_numbers(run, GW_OP_EQUAL, unknown, other);
+    run->wished_outcome = GW_NEVER;
+    return equal;
 }
 
 static gw_guard truth_of_unknown(gw_py_run *run, gw_value unknown) {

@@ -98,6 +98,7 @@ static void run_body(gw_py_run *run, const gw_py_node *statement) {
     gw_py_rejoin(run, frame->continued);
     frame->continued = outer_continued;
     frame->statement = statement;
+    frame->first_outcome = run->outcomes;
     frame->node = gw_py_child(statement, 0);
 }
 
@@ -127,13 +128,13 @@ void gw_py_execute_while(gw_py_run *run, const gw_py_node *statement) {
     run->frame->broken = GW_NEVER;
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
-    uint32_t variables = GW_PY_GUARDS(run)->variables;
+    uint32_t outcomes = run->outcomes;
     gw_guard entered = GW_PY_PATH(run);
     gw_guard ended = GW_NEVER;
     for (;; loop.iterations++) {
         gw_guard goes_on = gw_py_truth(run, gw_py_evaluate(run, gw_py_child(statement, 0)));
         ended = gw_or(GW_PY_GUARDS(run), ended, gw_py_restrict(run, goes_on));
-        bool is_known = GW_PY_PATH(run) == entered || GW_PY_GUARDS(run)->variables == variables;
+        bool is_known = run->outcomes == outcomes || (GW_PY_PATH(run) == entered && gw_py_follows_both_ways(run));
         if (gw_py_loop_has_run_enough(run, &loop, is_known ? GW_PY_COUNTED : GW_PY_OF_UNKNOWN_LENGTH)) {
             break;
         }

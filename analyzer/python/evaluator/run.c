@@ -61,6 +61,9 @@ gw_py_run *gw_py_run_new(const gw_py_setup *setup, const char *entry, gw_source_
                                           .torch = setup->torch,
                                           .alone = setup->alone});
     run->setup = *setup;
+    run->sim.space.outcome = gw_py_outcome;
+    run->spine = g_hash_table_new(NULL, NULL);
+    run->sim.space.guards.work_limit = 2 * setup->guard_budget; /* so that one operation cannot run away either */
     run->options = g_array_new(FALSE, FALSE, sizeof(gw_py_option));
     run->entered = g_hash_table_new(NULL, NULL);
     run->unparsed = g_hash_table_new(NULL, NULL);
@@ -84,6 +87,7 @@ gw_py_run *gw_py_run_new(const gw_py_setup *setup, const char *entry, gw_source_
 
 void gw_py_run_free(gw_py_run *run) {
     g_array_unref(run->options);
+    g_hash_table_unref(run->spine);
     g_hash_table_unref(run->entered);
     g_hash_table_unref(run->unparsed);
     gw_sim_clear(&run->sim);
@@ -91,7 +95,8 @@ void gw_py_run_free(gw_py_run *run) {
 }
 
 bool gw_py_may_go_on(gw_py_run *run) {
-    if (gw_total_cost(&run->sim.space) > run->setup.budget || run->sim.space.arena.total > MOST_MEMORY) {
+    if (run->sim.space.cost > run->setup.budget || run->sim.space.guards.work > run->setup.guard_budget ||
+        run->sim.space.arena.total > MOST_MEMORY) {
         run->sim.stopped = run->is_over_budget = true;
     }
     return gw_sim_may_go_on(&run->sim);
@@ -102,6 +107,7 @@ void gw_py_push_frame(gw_py_run *run, gw_py_frame *frame, gw_py_code code, const
                            .file = code.file,
                            .scope = code.scope,
                            .name = name,
+                           .function = code.node,
                            .statement = code.node,
                            .node = code.node,
                            .depth = run->frame ? run->frame->depth + 1 : 0};

@@ -41,13 +41,15 @@ struct gw_py_frame {
     const gw_py_file *file;
     gw_py_scope *scope;
     const char *name;
+    const gw_py_node *function;         /* or the class or the module */
     const gw_py_node *statement, *node; /* being run; `node` is what a call is blamed on */
     const gw_py_consumer *consumer;     /* of a generator */
     const gw_trail *consumer_trail;
     gw_value result;
     gw_guard returned, broken, continued;
     uint32_t depth;
-    bool is_calling; /* and so the trail has its node */
+    uint32_t first_outcome; /* the run's count of outcomes when the statement began */
+    bool is_calling;        /* and so the trail has its node */
 };
 
 /* A `try`, or the evaluator's own wait for the exception `name`. */
@@ -79,9 +81,10 @@ typedef struct {
     gw_py_variation variation;
     bool defers_globals; /* of the project's modules, which makes a large library quick to enter */
     bool alone;
-    uint64_t budget;
-    gw_trial *trial;  /* or NULL */
-    GString *printed; /* for tests; or NULL */
+    uint64_t budget, guard_budget;
+    GHashTable *followed; /* the functions whose tests of unknowns go both ways; NULL for all */
+    gw_trial *trial;      /* or NULL */
+    GString *printed;     /* for tests; or NULL */
 } gw_py_setup;
 
 typedef enum {
@@ -113,6 +116,10 @@ struct gw_py_run {
     GArray *options;                       /* of gw_py_option */
     GHashTable *entered;                   /* the nodes of the user's functions, and of calls of `backward`, that ran */
     GHashTable *unparsed;                  /* the needed gw_py_files that do not parse */
+    GHashTable *spine;                     /* the functions that led to a backward or a collective */
+    gw_py_table outcome_guards;
+    gw_guard wished_outcome; /* of a test that goes one way */
+    uint32_t outcomes;
     gw_guard checks_saves;
     uint32_t backwards, forwards, training_loops;
     const gw_trail *last_failure; /* the latest uncaught `raise` */
@@ -127,6 +134,12 @@ gw_py_run *gw_py_run_new(const gw_py_setup *setup, const char *entry, gw_source_
 void gw_py_run_free(gw_py_run *run);
 /* False, with no paths left, once the run is past a limit. */
 bool gw_py_may_go_on(gw_py_run *run);
+
+/* See outcomes.c. */
+gw_guard gw_py_outcome(gw_space *space);
+bool gw_py_follows_both_ways(const gw_py_run *run);
+/* The running functions bear on training. */
+void gw_py_mark_spine(gw_py_run *run);
 
 /* Narrows the current paths to `guard`, and returns the others for gw_py_rejoin. */
 static inline gw_guard gw_py_restrict(gw_py_run *run, gw_guard guard) {

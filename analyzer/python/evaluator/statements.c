@@ -15,16 +15,27 @@ static void execute_return(gw_py_run *run, const gw_py_node *statement) {
     }
 }
 
-static bool only_raises(const gw_py_node *block) {
-    return block->count == 1 && gw_py_child(block, 0)->kind == GW_PY_RAISE;
+static bool ends_by_raising(const gw_py_node *block) {
+    return block->count && gw_py_child(block, block->count - 1)->kind == GW_PY_RAISE;
 }
 
-/* A forward's checks of shapes are taken to pass: each would otherwise weigh on the guards for the rest of the run. */
+static bool is_equality(const gw_py_node *test) {
+    return test->kind == GW_PY_COMPARE && gw_py_child(gw_py_child(test, 0), 0)->detail == GW_PY_EQUAL;
+}
+
+/* Checks of shapes and the like are taken to pass: each would otherwise weigh on the guards for the rest of the run. */
+static bool is_check_of_data(const gw_py_run *run, uint32_t outcomes_before) {
+    return outcomes_before != run->outcomes && (run->sim.forward || !gw_py_follows_both_ways(run));
+}
+
 static void execute_if(gw_py_run *run, const gw_py_node *statement) {
-    uint32_t variables = GW_PY_GUARDS(run)->variables;
+    uint32_t outcomes = run->outcomes;
     gw_guard holds = gw_py_truth(run, gw_py_evaluate(run, gw_py_child(statement, 0)));
-    if (run->sim.forward && variables != GW_PY_GUARDS(run)->variables && only_raises(gw_py_child(statement, 1))) {
+    if (is_check_of_data(run, outcomes) && ends_by_raising(gw_py_child(statement, 1))) {
         holds = GW_NEVER;
+    } else if (is_check_of_data(run, outcomes) && ends_by_raising(gw_py_child(statement, 2)) &&
+               !is_equality(gw_py_child(statement, 0))) {
+        holds = GW_ALWAYS;
     }
     gw_guard otherwise = gw_py_restrict(run, holds);
     gw_py_execute_block(run, gw_py_child(statement, 1));
@@ -38,11 +49,11 @@ static void execute_if(gw_py_run *run, const gw_py_node *statement) {
  * analysis than in the program, unless it is a plain `assert False`. */
 static void execute_assert(gw_py_run *run, const gw_py_node *statement) {
     const gw_py_node *test = gw_py_child(statement, 0);
-    uint32_t variables = GW_PY_GUARDS(run)->variables;
+    uint32_t outcomes = run->outcomes;
     gw_guard holds = gw_py_truth(run, gw_py_evaluate(run, test));
     bool is_plain = test->kind == GW_PY_BOOLEAN || test->kind == GW_PY_INTEGER;
-    bool is_about_data = run->sim.forward && variables != GW_PY_GUARDS(run)->variables;
-    if (is_about_data || (holds == GW_NEVER && !is_plain && !gw_py_is_awaited(run, "AssertionError"))) {
+    if (is_check_of_data(run, outcomes) ||
+        (holds == GW_NEVER && !is_plain && !gw_py_is_awaited(run, "AssertionError"))) {
         return;
     }
     gw_guard others = gw_py_restrict(run, gw_not(GW_PY_GUARDS(run), holds));
@@ -76,6 +87,7 @@ static void execute_assign(gw_py_run *run, const gw_py_node *statement) {
 
 void gw_py_execute(gw_py_run *run, const gw_py_node *statement) {
     run->frame->statement = run->frame->node = statement;
+    run->frame->first_outcome = run->outcomes;
     switch (statement->kind) {
     case GW_PY_EXPRESSION:
         gw_py_evaluate(run, gw_py_child(statement, 0));

@@ -24,6 +24,7 @@ static gw_value run_backward(gw_py_run *run, const gw_value *in, bool accumulate
     request.retain = gw_py_is_on(run, in[2], false);
     request.create = gw_py_is_on(run, in[3], false);
     run->backwards++;
+    gw_py_mark_spine(run);
     gw_value gradient = gw_trial_backward(run->setup.trial, &run->sim, &request);
     return gradient.kind == GW_VALUE_TENSOR ? gradient : gw_py_new_tensor(run);
 }

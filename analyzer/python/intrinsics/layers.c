@@ -86,6 +86,7 @@ GW_PY_INTRINSIC(wrap) {
     }
     gw_guard broadcasts = gw_py_truth(run, in[2]);
     if (wrapper->layer->kind != GW_MODULE_WRAPPER) {
+        gw_py_mark_spine(run);
         wrapper->layer = gw_sim_wrap(&run->sim, gw_py_sim_modules(run, in[1]), broadcasts).pointer;
         wrapper->layer->own = wrapper;
         wrapper->layer->members[0].name = gw_py_intern("module");
@@ -125,6 +126,7 @@ GW_PY_INTRINSIC(collective) {
     if (!run->sim.trail) {
         return GW_PY_NONE;
     }
+    gw_py_mark_spine(run);
     gw_sim_collective(&run->sim, gw_py_text_in(in[0]) ? in[0].text : "a collective", 0, GW_PY_PATH(run));
     g_autoptr(GArray) parts = gw_py_parts_in(run, in[1]);
     for (guint i = 0; i < parts->len; i++) {
