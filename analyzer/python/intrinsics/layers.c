@@ -122,6 +122,11 @@ GW_PY_INTRINSIC(wrapper_forward) {
     return result;
 }
 
+GW_PY_INTRINSIC(leave_out) {
+    gw_sim_leave_out(&run->sim);
+    return GW_PY_NONE;
+}
+
 GW_PY_INTRINSIC(collective) {
     if (!run->sim.trail) {
         return GW_PY_NONE;
@@ -144,6 +149,7 @@ const gw_py_native gw_py_layer_intrinsics[] = {
     {"forward", "function arguments keywords", forward, 0, false},
     {"wrap", "wrapper module broadcasts finds_unused static_graph", wrap, 1, false},
     {"wrapper_forward", "wrapper syncs arguments keywords", wrapper_forward, 1, false},
+    {"leave_out", "", leave_out, 0, false},
     {"collective", "what averages", collective, 1, false},
     {0},
 };

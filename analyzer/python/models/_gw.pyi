@@ -179,6 +179,9 @@ def wrap(wrapper: Module, module: Any, broadcasts: bool, finds_unused: bool, sta
 def wrapper_forward(wrapper: Module, syncs: bool, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     """Broadcasts the buffers if that is due, and calls the wrapped module. `syncs` is false under no_sync."""
 
+def leave_out() -> None:
+    """No parameter counts as unused in the forward that is running, as when a summary stands for its code."""
+
 def collective(what: str, averages: Any = ()) -> None:
     """All ranks must get here. Calls pair if their `what` is equal. `averages` are summed over the ranks."""
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _gw, torch
+from .torch._dynamo.eval_frame import OptimizedModule
 
 
 def start() -> None:
@@ -22,6 +23,8 @@ def wrap(model: Any, **options: Any) -> Any:
 
 
 def unwrap(model: Any, *arguments: Any, **options: Any) -> Any:
+    if is_a(model, OptimizedModule):
+        return unwrap(model._orig_mod)
     wrappers = (torch.nn.parallel.DistributedDataParallel, torch.nn.DataParallel)
     return unwrap(model.module) if is_a(model, wrappers) else model
 

@@ -32,6 +32,7 @@ class Part(Module):
         self.weight = _gw.parameter(_gw.tensor(), True)
 
     def forward(self, *inputs: Any, **named: Any) -> Any:
+        _gw.leave_out()
         weights = _gw.members_under(self, "parameter")
         return _gw.compute("a pretrained layer", (inputs, named, weights), reads=weights)
 

@@ -5,6 +5,7 @@ from typing import Any
 from . import _gw, _launched, contextlib, torch
 from . import accelerate as _this
 from ._launched import Record, is_a
+from .torch.optim.optimizer import Optimizer
 
 _flat = True
 
@@ -64,7 +65,7 @@ class PartialState(Record):
 AcceleratorState = PartialState
 
 
-class AcceleratedOptimizer:
+class AcceleratedOptimizer(Optimizer):
     def __init__(self, optimizer: Any, accelerator: "Accelerator") -> None:
         self.optimizer = optimizer
         self._accelerator = accelerator
@@ -135,7 +136,7 @@ class Accelerator(PartialState):
     def _prepare(self, value: Any) -> Any:
         if is_a(value, torch.nn.Module) or _gw.is_unseen_model(value):
             return self.prepare_model(value)
-        return self.prepare_optimizer(value) if is_a(value, torch.optim.Optimizer) else value
+        return self.prepare_optimizer(value) if is_a(value, Optimizer) else value
 
     def prepare_model(self, model: Any, device_placement: Any = None, evaluation_mode: bool = False) -> Any:
         if self._autocasts:
@@ -143,7 +144,7 @@ class Accelerator(PartialState):
         if self.distributed_type != DistributedType.MULTI_GPU:
             _gw.note("DeepSpeed and FSDP are not followed, so the model is checked as if it were not wrapped")
             return model
-        if evaluation_mode or _launched.unwrap(model) is not model:
+        if evaluation_mode or is_a(model, torch.nn.parallel.DistributedDataParallel):
             return model
         return _launched.wrap(model, **(self.ddp_handler or DistributedDataParallelKwargs()).to_kwargs())
 

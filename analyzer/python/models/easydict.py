@@ -67,8 +67,10 @@ class EasyDict(dict[Any, Any]):
             mine: Any = dict.get(self, key)
             if _is_dict(mine) and _is_dict(value):
                 mine._merge(value)
+            elif _is_dict(value):
+                dict.__setitem__(self, key, self._nested(value))
             else:
-                self[key] = self._nested(value) if _is_dict(value) else value
+                self[key] = value
 
     def _put(self, path: str, value: Any) -> None:
         for key in path.split(".")[::-1]:

@@ -56,6 +56,28 @@ def bert_with_lora_twice():
     called_twice(peft.get_peft_model(transformers.BertModel(transformers.BertConfig(**SMALL)), peft.LoraConfig()))
 
 
+def clip_towers_called_apart():
+    class Towers(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.clip = transformers.CLIPModel(transformers.CLIPConfig(text_config=SMALL, vision_config=SMALL))
+            self.clip.logit_scale = None
+
+        def forward(self):
+            text, image = (
+                self.clip.get_text_features(tokens()),
+                self.clip.get_image_features(torch.randn(2, 3, 224, 224)),
+            )
+            return text[1] * image[1]
+
+    model = DistributedDataParallel(Towers())
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+    for _ in range(2):
+        model().sum().backward()
+        optimizer.step()
+    return model
+
+
 def trained(kind=transformers.Trainer, **options):
     arguments = transformers.TrainingArguments(
         "out", max_steps=2, use_cpu=True, save_strategy="no", report_to=[], disable_tqdm=True, **options

@@ -8,6 +8,8 @@ import typing
 from collections.abc import Iterable, Mapping, Sequence
 
 import addict
+import attrs
+import six
 from easydict import EasyDict
 from munch import Munch
 
@@ -94,6 +96,16 @@ class Square(Shape[int]):
 
 square = Square()
 assert square.sides == [2] and square.sides is square.sides
+
+
+@attrs.define
+class Sizes:
+    depth: int
+    widths: list = attrs.field(factory=list)
+
+
+assert attrs.asdict(Sizes(2)) == {"depth": 2, "widths": []}
+assert list(six.iteritems({1: 2})) == [(1, 2)] and list(six.moves.range(2)) == [0, 1] and not six.PY2
 
 config = EasyDict({"model": {"layers": [{"width": 2}]}})
 config.extra = {"on": True}

@@ -9,6 +9,7 @@ class Strategy(_launched.Record):
     global_rank: Any = 0
     world_size: Any = 1
     _is_parallel = False
+    _ddp_kwargs: dict[str, Any] = {}
 
     @property
     def local_rank(self) -> Any:

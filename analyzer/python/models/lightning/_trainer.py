@@ -87,6 +87,7 @@ class Trainer(_launched.Record):
         model.configure_model()
 
     def fit(self, model: Any, train_dataloaders: Any = None, *others: Any, datamodule: Any = None, **more: Any) -> None:
+        model = _launched.unwrap(model)
         if not is_a(model, LightningModule):
             _gw.unseen("the training step of this model")(model).backward()
             return
@@ -100,7 +101,7 @@ class Trainer(_launched.Record):
         for event in ("on_fit_start", "on_train_start", "on_train_epoch_start"):
             self._tell(event)
         for index in (0, _gw.unknown()):
-            self._train_on(model, _gw.unknown_for_each_rank(), index, by_index)
+            self._train_on(model, _gw.unknown(), index, by_index)
             self.global_step, self.current_epoch = _gw.unknown(), _gw.unknown()
         self._evaluate(model, "validation")
         for event in ("on_train_epoch_end", "on_train_end", "on_fit_end"):
@@ -118,7 +119,7 @@ class Trainer(_launched.Record):
                 model.untoggle_optimizer(optimizer)
         else:
             self._optimize(model, self.optimizers[0] if self.optimizers else _gw.unknown(), batch, index)
-        self._tell("on_train_batch_end", _gw.unknown_for_each_rank(), batch, index)
+        self._tell("on_train_batch_end", _gw.unknown(), batch, index)
 
     def _optimize(self, model: Any, optimizer: Any, *arguments: Any) -> None:
         with _strategy.autocast(self.precision):
@@ -137,6 +138,8 @@ class Trainer(_launched.Record):
 
         def redirected() -> Any:
             model.forward = forward
+            if "find_unused_parameters" not in self.strategy._ddp_kwargs:
+                _gw.leave_out()  # Before version 2 it was on by default.
             return _call_hook(step, *arguments)
 
         model.forward = redirected
@@ -148,14 +151,16 @@ class Trainer(_launched.Record):
         with torch.no_grad():
             self._tell(f"on_{stage}_start")
             self._tell(f"on_{stage}_epoch_start")
-            attempt(_call_hook, getattr(model, stage + "_step"), _gw.unknown_for_each_rank(), _gw.unknown())
+            attempt(_call_hook, getattr(model, stage + "_step"), _gw.unknown(), _gw.unknown())
+            if hasattr(model, stage + "_epoch_end"):  # Before version 2.
+                attempt(getattr(model, stage + "_epoch_end"), _gw.unknown())
             self._tell(f"on_{stage}_epoch_end")
             self._tell(f"on_{stage}_end")
         model.train(was_training)
         return _gw.unknown()
 
     def _run(self, model: Any, stage: str) -> Any:
-        model = self.lightning_module if model is None else model
+        model = self.lightning_module if model is None else _launched.unwrap(model)
         if not is_a(model, LightningModule):
             return _gw.unknown()
         self._attach(model, stage, None)

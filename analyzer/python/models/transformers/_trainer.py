@@ -177,7 +177,7 @@ class Trainer:
     ) -> Any:
         outputs = model(**inputs)
         if self.compute_loss_func is not None:
-            loss = self.compute_loss_func(outputs, _gw.unknown_for_each_rank(), num_items_in_batch=num_items_in_batch)
+            loss = self.compute_loss_func(outputs, _gw.unknown(), num_items_in_batch=num_items_in_batch)
         else:
             loss = outputs["loss"] if isinstance(outputs, dict) else outputs[0]
         return (loss, outputs) if return_outputs else loss
@@ -206,7 +206,7 @@ class Trainer:
         self._tell("on_train_begin")
         for _ in range(2):
             with self.accelerator.accumulate(self.model_wrapped):
-                batch = _gw.unknown_for_each_rank()
+                batch = _gw.unknown()
                 self.training_step(self.model_wrapped, batch, **_item_count_for(self.training_step))
             if self.accelerator.sync_gradients:
                 self.optimizer.step()
