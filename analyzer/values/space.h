@@ -23,7 +23,7 @@ typedef struct gw_space {
     uint32_t compared_by_rank_at;     /* the serial at the latest comparison of a term that differs by rank */
     bool tidying_is_costly;           /* and so is given up: see gw_assign */
     /* The guard for one outcome of a comparison that nothing decides yet; NULL for a new variable each time. */
-    gw_guard (*outcome)(struct gw_space *space);
+    gw_guard (*outcome)(struct gw_space *space, unsigned earlier_tests_of_term);
     GHashTable *terms, *trends;
     uint32_t serial; /* orders terms, objects and loops by age */
     uint64_t cost;   /* of the run so far, roughly in instructions */

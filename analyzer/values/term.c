@@ -103,8 +103,12 @@ gw_term *gw_term_add(gw_space *space, gw_term *a, int64_t factor, gw_term *b) {
     return result;
 }
 
-static gw_guard any_outcome(gw_space *space) {
-    return space->outcome ? space->outcome(space) : gw_guard_variable(&space->guards);
+static gw_guard any_outcome(gw_space *space, const gw_term *term) {
+    unsigned earlier = 0;
+    for (const gw_term_cut *cut = term->cuts; space->outcome && cut; cut = cut->next) {
+        earlier++;
+    }
+    return space->outcome ? space->outcome(space, earlier) : gw_guard_variable(&space->guards);
 }
 
 static void insert_cut(gw_space *space, gw_term_cut **link, double bound, bool inclusive, gw_guard below) {
@@ -115,12 +119,12 @@ static void insert_cut(gw_space *space, gw_term_cut **link, double bound, bool i
 
 /* Ranks 0 and 1 exist in every job, so it is enough that the odd ranks may differ from the even ones. */
 static gw_guard new_outcome(gw_space *space, const gw_term *term) {
-    gw_guard outcome = any_outcome(space);
+    gw_guard outcome = any_outcome(space, term);
     if (!term->by_rank || space->ranks_agree) {
         return outcome;
     }
     space->compared_by_rank_at = space->serial;
-    return gw_guard_select(&space->guards, space->rank_bits[0], any_outcome(space), outcome);
+    return gw_guard_select(&space->guards, space->rank_bits[0], any_outcome(space, term), outcome);
 }
 
 /* A new cut splits the paths between its neighbours with a new variable, so no path contradicts the order. */

@@ -94,8 +94,14 @@ static void report(const checking *c, source *s, gw_py_program *program, gw_py_r
         omit_file(s->results, file);
     }
     if (run->is_over_budget) {
-        gw_results_omit(s->results, run->sim.setup.entry_span,
-                        "the program takes too many steps, or too much memory, to follow");
+        const gw_source_span *at = run->last_failure ? &run->last_failure->site->span : &run->sim.setup.entry_span;
+        const char *place = gw_path_below(at->file, c->project->root);
+        gw_results_omit(
+            s->results, run->sim.setup.entry_span,
+            gw_results_text(
+                s->results,
+                "the program takes too many steps, or too much memory, to follow; the analysis stopped at %s:%u",
+                place ? place : at->file, at->first_line));
     }
     if (!run->backwards && !run->sim.stopped && program->kind == GW_PY_SCRIPT) {
         explain_silence(run);
@@ -133,8 +139,9 @@ static void check_script(const checking *c, gw_py_reader *reader, source *s) {
     g_autofree char *text = gw_py_read_bytes(reader, s->path, &size);
     s->hints = gw_py_hints_in(text ? text : "", size);
     const gw_py_file *file = s->hints.may_be_script || s->is_named ? read_source(c, reader, s) : NULL;
-    if (file && (gw_py_is_script(file) || s->is_named)) {
-        check_program(c, reader, s, (gw_py_program){.kind = GW_PY_SCRIPT, .file = file});
+    gw_py_target main = {NULL, file ? gw_py_main_function(file) : NULL};
+    if (file && (gw_py_is_script(file) || main.function || s->is_named)) {
+        check_program(c, reader, s, (gw_py_program){GW_PY_SCRIPT, file, &main, main.function != NULL, {0}});
     }
 }
 

@@ -5,7 +5,7 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 #include "analyzer/training/collective.h"
 
-enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 150 * 1000 };
+enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 400 * 1000 };
 
 /* Where a program takes too long to follow, it is tried again with fewer paths. */
 typedef enum { EVERYWHERE, ON_THE_SPINE, NOWHERE } branching;
@@ -86,8 +86,9 @@ static gw_py_run *run_once(const gw_py_program *program, gw_trial *trial, bool a
         check_layers(run, module, program);
         return run;
     }
-    if (program->kind == GW_PY_TRAINER && GW_PY_PATH(run) != GW_NEVER) {
-        drive(run, module, "check_trainer", program->targets);
+    if (program->target_count && GW_PY_PATH(run) != GW_NEVER &&
+        !g_hash_table_contains(run->entered, program->targets->function)) {
+        drive(run, module, program->kind == GW_PY_SCRIPT ? "run_command" : "check_trainer", program->targets);
     }
     if (gw_py_may_go_on(run)) {
         gw_check_collectives(&run->sim);

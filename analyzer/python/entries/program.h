@@ -5,7 +5,7 @@
 #include "analyzer/python/evaluator/run.h"
 
 typedef enum {
-    GW_PY_SCRIPT,
+    GW_PY_SCRIPT,  /* and then its target, if it has one and did not call it */
     GW_PY_TRAINER, /* one function or method that leads to a backward */
     GW_PY_LAYERS,  /* the forwards of some classes, for GW003 alone */
 } gw_py_program_kind;

@@ -41,7 +41,7 @@ static bool has_top_level_code(const char *text, size_t size) {
             return true;
         }
     }
-    return mentions(text, size, "__main__");
+    return mentions(text, size, "__main__") || mentions(text, size, "\ndef main()");
 }
 
 gw_py_hints gw_py_hints_in(const char *text, size_t size) {
@@ -79,6 +79,17 @@ bool gw_py_is_script(const gw_py_file *file) {
         }
     }
     return false;
+}
+
+const gw_py_node *gw_py_main_function(const gw_py_file *file) {
+    for (uint32_t i = 0; i < file->tree->count; i++) {
+        const gw_py_node *function = gw_py_child(file->tree, i);
+        if (function->kind == GW_PY_DEF && strcmp(function->text, "main") == 0 &&
+            gw_py_child(gw_py_child(function, 0), 1)->count == 0) {
+            return function;
+        }
+    }
+    return NULL;
 }
 
 static const char *called_name(const gw_py_node *node) {

@@ -13,6 +13,8 @@ gw_py_hints gw_py_hints_in(const char *text, size_t size);
 
 /* Whether its top level does more than define things. */
 bool gw_py_is_script(const gw_py_file *file);
+/* Its `def main():`, which a package may install as a command; or NULL. */
+const gw_py_node *gw_py_main_function(const gw_py_file *file);
 
 typedef struct {
     const gw_py_node *call;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_RECURSION = 64, DEEPEST_UNDER_UNKNOWNS = 2 };
+enum { DEEPEST_RECURSION = 64 };
 
 static const char *name_of(const gw_py_node *function) {
     return function->has_text ? function->text : "<lambda>";
@@ -34,25 +34,25 @@ static gw_value run_body(gw_py_run *run, gw_py_code code, const gw_py_consumer *
     return result.kind == GW_VALUE_CHOICE ? gw_simplify(GW_PY_SPACE(run), result) : result;
 }
 
-static gw_value first_unknown(const gw_py_arguments *arguments) {
+static bool has_unknown_made_since(gw_py_run *run, const gw_py_arguments *arguments, uint32_t serial) {
     for (uint32_t i = 0; i < arguments->positional.count; i++) {
-        gw_value value = arguments->positional.items[i].value;
-        if (value.kind == GW_VALUE_UNKNOWN) {
-            return value;
+        gw_alternatives all;
+        gw_alternatives_of(GW_PY_SPACE(run), arguments->positional.items[i].value, &all);
+        for (size_t j = 0; j < all.count; j++) {
+            gw_value value = all.items[j].value;
+            if (value.kind == GW_VALUE_UNKNOWN && value.term->serial > serial && !gw_sim_is_tensor(value)) {
+                return true;
+            }
         }
     }
-    return GW_PY_ABSENT;
+    return false;
 }
 
-/* A function that walks nested data, such as a batch, would call itself for ever on an unknown. */
+/* A function that walks nested data, such as a batch, would call itself for ever on the parts of an unknown. */
 static gw_value stop_recursion(gw_py_run *run, const gw_py_object *function, const gw_py_arguments *arguments) {
     uint32_t running = function->function.running;
-    if (running == 0) {
-        return GW_PY_ABSENT;
-    }
-    bool is_conditional = function->function.entered_on != GW_PY_PATH(run) && !function->function.code.file->is_model;
-    gw_value unknown = is_conditional ? first_unknown(arguments) : GW_PY_ABSENT;
-    if (!gw_py_is_absent(unknown) && running >= DEEPEST_UNDER_UNKNOWNS) {
+    if (running && !function->function.code.file->is_model && function->function.entered_at_outcome != run->outcomes &&
+        has_unknown_made_since(run, arguments, function->function.entered_at)) {
         return gw_py_call_unknown(run, gw_py_unknown(run), arguments);
     }
     if (running >= DEEPEST_RECURSION) {
@@ -75,12 +75,15 @@ static gw_value call_function(gw_py_run *run, gw_py_object *function, const gw_p
         gw_py_scope_capture(code.scope);
         return gw_py_value(generator);
     }
-    gw_guard outer_entry = function->function.entered_on;
-    function->function.entered_on = GW_PY_PATH(run);
+    uint32_t outer_serial = function->function.entered_at;
+    uint32_t outer_outcome = function->function.entered_at_outcome;
+    function->function.entered_at = run->sim.space.serial;
+    function->function.entered_at_outcome = run->outcomes;
     function->function.running++;
     result = run_body(run, code, NULL);
     function->function.running--;
-    function->function.entered_on = outer_entry;
+    function->function.entered_at = outer_serial;
+    function->function.entered_at_outcome = outer_outcome;
     gw_py_scope_release(run, code.scope);
     return result;
 }

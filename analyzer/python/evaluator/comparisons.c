@@ -26,8 +26,7 @@ static gw_guard unknown_is(gw_py_run *run, gw_value unknown, gw_value other) {
     if (other.kind == GW_VALUE_NONE) {
         const gw_py_object *stand_in = gw_py_stand_in(unknown);
         bool is_something = gw_sim_is_tensor(unknown) || gw_is_by_rank(unknown) || unknown.number != 0 ||
-                            unknown.term->key.kind == GW_TERM_SUM ||
-                            gw_term_least(unknown.term) > (double)NONE_NUMBER ||
+                            unknown.term->key.kind == GW_TERM_SUM || unknown.term == run->sim.world_size.term ||
                             (stand_in && stand_in->stand_in.is_result);
         return is_something ? GW_NEVER : compare_numbers(run, GW_OP_EQUAL, unknown, gw_int(NONE_NUMBER));
     }
@@ -275,6 +274,9 @@ gw_value gw_py_compare(gw_py_run *run, gw_py_operator operator_, gw_value a, gw_
 static gw_guard unknown_is_instance(gw_py_run *run, gw_value unknown, const gw_py_object *class_) {
     if (class_ == run->types[GW_PY_TYPE_OBJECT]) {
         return GW_PY_PATH(run);
+    }
+    if (unknown.term == run->sim.world_size.term) {
+        return holds_if(run, class_ == run->types[GW_PY_TYPE_INT]);
     }
     bool is_model = unknown.term->stand_ins[GW_STAND_IN_MODULE] != NULL;
     if (class_->class_.is_layer || is_model) {

@@ -4,15 +4,16 @@
 #include <string.h>
 
 /* A training loop may test for its last iteration, as in `i + 1 == len(loader)`. The paths on which its length is not
- * the number of iterations that ran would go on as if that iteration never came. */
-static void tie_length(gw_py_run *run, const gw_py_loop *loop, gw_value length) {
+ * the number of iterations that ran would go on as if that iteration never came. False if that is all of them. */
+static bool tie_length(gw_py_run *run, const gw_py_loop *loop, gw_value length) {
     if (!gw_py_loop_trains(run, loop) || length.kind != GW_VALUE_UNKNOWN || !length.term->cuts) {
-        return;
+        return true;
     }
     gw_guard fits = gw_compare(GW_PY_SPACE(run), GW_OP_EQUAL, GW_TYPE_I64, length, gw_int(loop->iterations));
     if (fits != GW_NEVER) {
         gw_sim_cut_off(&run->sim, gw_without(GW_PY_GUARDS(run), GW_PY_PATH(run), fits));
     }
+    return fits != GW_NEVER;
 }
 
 static void iterate_unknown(gw_py_run *run, gw_value unknown, gw_py_consumer consumer) {
@@ -112,7 +113,10 @@ static void iterate_range(gw_py_run *run, const gw_py_object *range, gw_py_consu
     }
     for (size_t i = 0; i < lengths.count; i++) {
         gw_guard others = gw_py_restrict(run, lengths.items[i].guard);
-        tie_length(run, &loop, lengths.items[i].value);
+        if (!tie_length(run, &loop, lengths.items[i].value)) {
+            gw_value last = gw_py_binary(run, GW_PY_SUBTRACT, lengths.items[i].value, gw_int(1));
+            gw_py_loop_take(run, &loop, consumer, GW_ALWAYS, range_element(run, range, last));
+        }
         gw_py_rejoin(run, others);
     }
     gw_py_loop_end(run, &loop, ran_all);

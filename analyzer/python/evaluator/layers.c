@@ -125,5 +125,8 @@ static void escape(gw_py_run *run, gw_value value, int depth) {
 }
 
 void gw_py_escape(gw_py_run *run, gw_value value) {
+    if (run->sim.forward && gw_py_tensor_paths(run, value) == GW_PY_PATH(run)) {
+        return; /* a kernel that gets a weight only reads it */
+    }
     escape(run, value, 0);
 }

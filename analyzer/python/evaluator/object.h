@@ -87,7 +87,7 @@ struct gw_py_object {
             gw_py_code code;
             gw_value *defaults; /* those of the positional parameters that have one, then one for each keyword-only */
             uint32_t running;
-            gw_guard entered_on;
+            uint32_t entered_at, entered_at_outcome; /* the serial and the count of outcomes, for its latest call */
         } function;
         const gw_py_native *native;
         const gw_py_op *op;

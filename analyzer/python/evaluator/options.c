@@ -62,7 +62,8 @@ gw_guard gw_py_nearest_defaults(gw_py_run *run, gw_guard paths) {
 
 static void describe(GString *text, const gw_py_option *option) {
     gw_value value = option->value;
-    bool is_flag = option->name[0] == '-' && gw_py_as(value, GW_PY_IS_CONSTANT);
+    bool is_flag =
+        option->name[0] == '-' && (gw_same_value(value, GW_PY_TRUE) || g_str_has_prefix(option->name, "--no"));
     g_string_append(text, option->name);
     if (value.kind == GW_VALUE_TEXT) {
         g_string_append_printf(text, " %s", value.text);
@@ -71,7 +72,7 @@ static void describe(GString *text, const gw_py_option *option) {
     } else if (value.kind == GW_VALUE_UNKNOWN) {
         g_string_append(text, " above 1");
     } else if (!is_flag && gw_py_as(value, GW_PY_IS_CONSTANT)) {
-        g_string_append(text, gw_same_value(value, GW_PY_TRUE) ? " on" : " off");
+        g_string_append(text, gw_same_value(value, GW_PY_TRUE) ? " True" : " False");
     }
 }
 

@@ -97,6 +97,7 @@ void gw_py_run_free(gw_py_run *run) {
 bool gw_py_may_go_on(gw_py_run *run) {
     if (run->sim.space.cost > run->setup.budget || run->sim.space.guards.work > run->setup.guard_budget ||
         run->sim.space.arena.total > MOST_MEMORY) {
+        run->last_failure = run->sim.stopped ? run->last_failure : run->sim.trail;
         run->sim.stopped = run->is_over_budget = true;
     }
     return gw_sim_may_go_on(&run->sim);

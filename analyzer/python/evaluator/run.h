@@ -122,7 +122,7 @@ struct gw_py_run {
     uint32_t outcomes;
     gw_guard checks_saves;
     uint32_t backwards, forwards, training_loops;
-    const gw_trail *last_failure; /* the latest uncaught `raise` */
+    const gw_trail *last_failure; /* the latest `raise` or exit, or where the budget ran out */
     bool is_over_budget;
 };
 
@@ -136,7 +136,7 @@ void gw_py_run_free(gw_py_run *run);
 bool gw_py_may_go_on(gw_py_run *run);
 
 /* See outcomes.c. */
-gw_guard gw_py_outcome(gw_space *space);
+gw_guard gw_py_outcome(gw_space *space, unsigned earlier_tests_of_term);
 bool gw_py_follows_both_ways(const gw_py_run *run);
 /* The running functions bear on training. */
 void gw_py_mark_spine(gw_py_run *run);

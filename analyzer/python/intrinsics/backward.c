@@ -1,6 +1,27 @@
 /* Backward, gradients and steps. */
 #include "analyzer/python/intrinsics/intrinsics.h"
 
+#include "analyzer/project/paths.h"
+
+/* Says which unseen code is the first that the gradient meets. */
+static void explain_gap(gw_py_run *run, const GArray *roots) {
+    g_autoptr(GPtrArray) plan = gw_sim_plan_backward(&run->sim, roots);
+    for (guint i = 0; i < plan->len; i++) {
+        const gw_sim_node *node = plan->pdata[i];
+        if (node->is_guessed && node->reached != GW_NEVER && node->trail) {
+            const gw_source_span *at = &node->trail->site->span;
+            const char *place = gw_path_below(at->file, run->setup.root);
+            const char *needs = gw_py_needed_options(run, node->reached);
+            gw_sim_add_note(
+                &run->sim, run->sim.trail,
+                "this backward is checked only in part: the analysis cannot see what %s does at %s:%u. %s%sThat code's "
+                "source in the project, or the script's arguments after `--`, may settle it; so will `gradwatch run`",
+                node->trail->callee, place ? place : at->file, at->first_line, needs ? needs : "", needs ? " " : "");
+            return;
+        }
+    }
+}
+
 static gw_value run_backward(gw_py_run *run, const gw_value *in, bool accumulates) {
     gw_py_items losses = {0};
     gw_py_items inputs = {0};
@@ -26,6 +47,9 @@ static gw_value run_backward(gw_py_run *run, const gw_value *in, bool accumulate
     run->backwards++;
     gw_py_mark_spine(run);
     gw_value gradient = gw_trial_backward(run->setup.trial, &run->sim, &request);
+    if (!run->setup.trial && !g_hash_table_lookup(run->sim.backwards, run->sim.trail->site)) {
+        explain_gap(run, roots);
+    }
     return gradient.kind == GW_VALUE_TENSOR ? gradient : gw_py_new_tensor(run);
 }
 

@@ -58,3 +58,7 @@ def check_trainer(owner: Any, name: str) -> None:
             return
     function = getattr(owner, name)
     _call(function, _required(function), _anything)
+
+
+def run_command(module: Any, name: str) -> None:
+    getattr(module, name)()
