@@ -111,6 +111,14 @@ static void report(const checking *c, source *s, gw_py_program *program, gw_py_r
     }
 }
 
+/* A file that only tries out its own layers has not shown that they can be trained. */
+static void forget_own_layers(gw_py_run *run, const gw_py_file *file) {
+    g_autoptr(GArray) layers = gw_py_classes_with(file, "forward", true);
+    for (guint i = 0; i < layers->len; i++) {
+        g_hash_table_remove(run->entered, g_array_index(layers, gw_py_target, i).function);
+    }
+}
+
 static void check_program(const checking *c, gw_py_reader *reader, source *s, gw_py_program program) {
     program.setup = c->setup;
     program.setup.reader = reader;
@@ -118,6 +126,9 @@ static void check_program(const checking *c, gw_py_reader *reader, source *s, gw
     g_hash_table_remove_all(reader->observed);
     g_hash_table_add(reader->observed, (gpointer)program.file->path);
     gw_py_run *run = gw_py_run_program(&program);
+    if (!run->backwards && program.kind == GW_PY_SCRIPT) {
+        forget_own_layers(run, program.file);
+    }
     add_all(s->entered, run->entered);
     report(c, s, &program, run);
     gw_py_run_free(run);
