@@ -3,5 +3,6 @@ gradwatch_python_test(pytorch_verdicts LABELS heavy FILES test_cases.py test_fau
 gradwatch_python_test(pytorch_jobs LABELS heavy FILES test_healthy.py test_launchers.py test_recording.py test_session.py)
 gradwatch_python_test(pytorch_api LABELS heavy FILES api)
 gradwatch_python_test(pytorch_ranks LABELS heavy FILES ranks)
+gradwatch_python_test(pytorch_manual LABELS heavy FILES test_manual.py)
 gradwatch_python_test(pytorch_wheel LABELS heavy FILES test_wheel.py)
 
