@@ -70,8 +70,10 @@ def vary(
     return _gw.unknown() if required else default
 
 
-def vary_if_parallel(flag: str, default: Any) -> Any:
-    """For a value in a config that the command line can override."""
+def vary_in_config(flag: str, default: Any) -> Any:
+    """For a value in a config that the command line can override: only inputs and what makes the job parallel."""
+    if default is None and _gw.arguments() is None and _is(_INPUT_PATH, _plain_name(flag)):
+        return _gw.unknown()
     parallel = _parallel_value(_plain_name(flag), default, None) if _gw.is_known(default) else None
     return default if parallel is None else _gw.needed_option(flag, default, [parallel])
 

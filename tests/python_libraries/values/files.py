@@ -19,6 +19,7 @@ assert osp.splitext("a/.hidden") == ("a/.hidden", "")
 assert osp.normpath("a/./b/../../../c") == "../c"
 assert osp.relpath("/a/b/c", "/a/d") == "../b/c"
 assert osp.isfile(osp.join(here, "files.py")) and osp.isdir(here) and not osp.isfile(here)
+assert not osp.exists("pyproject.toml")
 assert sorted(os.listdir(osp.join(here, "plugins"))) == ["__init__.py", "first_arch.py"]
 assert sorted(entry.name for entry in os.scandir("configs") if entry.is_dir()) == ["experiment", "model"]
 assert [sorted(files) for _, _, files in os.walk("plugins")] == [["__init__.py", "first_arch.py"]]

@@ -9,12 +9,12 @@ from ._compose import Composer
 _folder = [""]
 
 
-def _vary_process_counts(config: Any, prefix: str) -> None:
+def _vary(config: Any, prefix: str) -> None:
     for key, value in list(dict.items(config)):
         if _is_dict(value) and not prefix:
-            _vary_process_counts(value, f"{key}.")
-        elif _gw.is_known(value) and isinstance(value, int):
-            config[key] = _options.vary_if_parallel(f"{prefix}{key}", value)
+            _vary(value, f"{key}.")
+        elif _gw.is_known(value) and (value is None or isinstance(value, int)):
+            config[key] = _options.vary_in_config(f"{prefix}{key}", value)
 
 
 def main(config_path: Any = None, config_name: Any = None, version_base: Any = None) -> Any:
@@ -25,7 +25,7 @@ def main(config_path: Any = None, config_name: Any = None, version_base: Any = N
                 folder = named.get("config_path", named.get("cp", config_path))
                 name = named.get("config_name", named.get("cn", config_name))
                 config = Composer(_beside_script(folder), overrides).compose(name)
-                _vary_process_counts(config, "")
+                _vary(config, "")
             return function(config)
 
         return functools.update_wrapper(run, function)

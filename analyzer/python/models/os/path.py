@@ -107,6 +107,8 @@ def _is(path: Any, if_file: bool, if_folder: bool) -> Any:
         return False
     if _gw.is_file(text):
         return if_file
+    if text.endswith((".py", ".toml")):  # No job makes these.
+        return False
     return _gw.unknown_from("exists", text) if _gw.list_folder(text) is None else if_folder
 
 
