@@ -56,13 +56,3 @@ def has_compiled_code() -> bool:
     dynamo = vars(torch).get("_dynamo")  # torch's own __getattr__ would import it, which takes seconds
     counters = getattr(getattr(dynamo, "utils", None), "counters", {})
     return bool(counters.get("stats"))
-
-
-# The methods of ProcessGroup, with the kind of collective. Each writes its first argument.
-COLLECTIVES = {
-    **dict.fromkeys(("allreduce", "allreduce_coalesced"), "all_reduce"),
-    **dict.fromkeys(("allgather", "_allgather_base", "all_gather_single"), "all_gather"),
-    **dict.fromkeys(("reduce_scatter", "_reduce_scatter_base", "reduce_scatter_single"), "reduce_scatter"),
-    **dict.fromkeys(("alltoall", "alltoall_base", "all_to_all_single"), "all_to_all"),
-    **{name: name for name in ("broadcast", "reduce", "scatter")},
-}

@@ -17,6 +17,7 @@ import device_tests
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 TOP_FOLDER = "gradwatch-gpu"
 
+RECORDER = ["tests/pytorch/cases", "tests/pytorch/on_device.py", "tests/bench/pytorch"]
 BUILT_FOLDERS = ["bin", "lib", "examples", "tests/bench/gpu", "tests/cuda", "tests/kernels"]
 HOST_LIBRARY = re.compile(r"lib(c|m|mvec|dl|rt|pthread|stdc\+\+|gcc_s|cuda\w*|cublas\w*|cudnn\w*|nccl)\.so")
 MPI_PLUGIN_FOR_OTHER_SYSTEMS = re.compile("ucx|ofi|psm|openib|romio|flux|libompi")
@@ -55,7 +56,15 @@ def add_build(build_dir, root):
     }
     for binary in binaries:
         copy(binary, root / "build" / binary.relative_to(build_dir))
-    for folder in {"tests/cuda", "tests/bench/gpu", "tests/conftest.py", "examples", "scripts/test-gpu", *areas}:
+    for folder in {
+        "tests/cuda",
+        "tests/bench/gpu",
+        "tests/conftest.py",
+        "examples",
+        "scripts/test-gpu",
+        *areas,
+        *RECORDER,
+    }:
         copy(SOURCE_DIR / folder, root / folder)
     (root / "pytest.ini").touch()  # pytest looks for conftest.py as far up as this
     (root / "build" / device_tests.BUNDLED_LIST).write_text(device_tests.portable_list(SOURCE_DIR, build_dir))

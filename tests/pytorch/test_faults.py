@@ -1,12 +1,10 @@
 """Mechanisms beyond the reported cases (programs/faults.py)."""
 
-import ast
-from pathlib import Path
 from typing import NamedTuple, Optional
 
 import pytest
+from marks import marked_lines
 
-SOURCE = (Path(__file__).parent / "programs/faults.py").read_text()
 WRONG = "wrong_gradient"
 
 
@@ -50,19 +48,13 @@ FAULTS = [
 ]
 
 
-def marked_lines(name):
-    function = next(node for node in ast.parse(SOURCE).body if getattr(node, "name", None) == name)
-    lines = list(enumerate(SOURCE.splitlines(), 1))[function.lineno : function.end_lineno]
-    return {text.rpartition("  # ")[2]: number for number, text in lines if "  # " in text}
-
-
 def check(train, fault):
     job = train("faults.py", *fault.command.split(), ranks=fault.ranks)
     assert job.statuses == [int(fault.raises)] * fault.ranks, job.stderr
     assert "gradwatch: note" not in job.stderr
     assert fault.words in job.stderr
     conflict = next(row for row in job.conflicts() if row["rank"] == fault.ranks - 1)
-    lines = marked_lines(fault.command.split()[0])
+    lines = marked_lines("faults.py", fault.command.split()[0])
     assert job.errors[-1].count(f"{fault.rule} ") == 1, job.stderr
     assert (conflict["rule"], conflict["tensor"]) == (fault.rule, fault.tensor)
     assert (conflict["write_line"], conflict["backward_line"]) == (lines["written"], lines["needed"])

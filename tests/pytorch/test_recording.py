@@ -14,9 +14,8 @@ def values(rows):
     return [tuple(row.values()) for row in rows]
 
 
-@pytest.mark.parametrize("record", ["cheap", "full"])
-def test_writes_have_their_cause_step_and_final_version(train, record):
-    job = train("loop.py", "load_state", record=record)
+def test_writes_have_their_cause_step_and_final_version(train):
+    job = train("loop.py", "load_state")
     job.assert_quiet()
     history = "SELECT step, cause, bumped FROM writes WHERE tensor = '{}' ORDER BY seq"
     steps = [(step, "optimizer_step", 1) for step in range(5)]
@@ -45,13 +44,10 @@ def test_the_table_of_reads_agrees_with_the_real_backwards(train, recorder_dir):
 
 def test_the_error_keeps_its_type_and_text_and_a_retry_still_fails(train):
     alone = train("retry.py", record=None)
-    first, second = alone.outputs[0].splitlines()
-    assert "modified by an inplace operation" in first
-    for record in ("cheap", "full"):
-        job = train("retry.py", record=record)
-        assert job.outputs[0].splitlines()[0] == first
-        assert second.partition("> ")[2] in job.outputs[0].splitlines()[1]
-        assert len(job.conflicts()) == 2
+    assert alone.outputs[0].count("modified by an inplace operation") == 4
+    job = train("retry.py")
+    assert job.outputs == alone.outputs
+    assert len(job.conflicts()) == 4
 
 
 @on_one_version

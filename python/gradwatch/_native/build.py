@@ -2,7 +2,7 @@
 
 All the processes that need the same build take one file lock, so the first compiles and the others wait. A build is
 tried in a child process before it is kept, because a mismatch with PyTorch's own build would crash the job. A failure
-is kept too, so that later jobs do not spend a minute on failing again.
+stands for an hour, so that the other ranks do not each spend a minute on it, and a full disk is not held against it.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ _SOURCES = Path(__file__).parent
 _TORCH = Path(torch.__file__).parent
 _MODULE = "gradwatch_write_log"
 _LONGEST_SECONDS = 1200
+_SECONDS_OF_A_FAILURE = 3600
 
 
 class Unavailable(Exception):
@@ -101,7 +103,7 @@ def _command(output: Path) -> list[str]:
     return [
         *_compiler(),
         "-std=c++20" if VERSION >= (2, 10) else "-std=c++17",
-        *("-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-w", "-s"),
+        *("-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-w"),
         "-DNDEBUG",  # as in PyTorch's own build, whose structs it changes
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}",
         f"-DGW_TORCH_VERSION={100 * VERSION[0] + VERSION[1]}",
@@ -113,9 +115,8 @@ def _command(output: Path) -> list[str]:
 
 
 def _run(command: list[str], failure: Path, what: str) -> None:
-    """The child must not attach a recorder of its own, which would wait for our lock."""
-    recorder = _SOURCES.parents[1]
-    path = [folder for folder in sys.path if folder and Path(folder) != recorder]
+    """The trial gets our import path, but no `sitecustomize`: a recorder of its own would wait for our lock."""
+    path = [*filter(None, sys.path), str(_TORCH.parent)]
     environment = {**os.environ, "GRADWATCH_TRIAL_PATH": os.pathsep.join(path)}
     try:
         result = subprocess.run(
@@ -144,7 +145,7 @@ def _build(library: Path, retries: bool) -> None:
             return
         built = Path(scratch, library.name)
         command = _command(built)
-        if failure.exists() and not retries:
+        if not retries and failure.exists() and time.time() - failure.stat().st_mtime < _SECONDS_OF_A_FAILURE:
             raise Unavailable(f"it could not be built (see {failure})")
         if os.isatty(2):
             say(f"gradwatch: building the write log for PyTorch {torch.__version__}. This is done once.")

@@ -114,6 +114,7 @@ class Checkpoint {
             for_each_save(*memory, [&](Save &save) {
                 if (save.span().overlaps(span_of(tensor))) {
                     save.preserve(shared);
+                    save.history->checksum = {};
                 }
             });
         }
@@ -191,7 +192,7 @@ class Checkpoint {
             if (made_.count(storage_of(input)) == 0 && !shares_memory(input, outputs) && is_news(input)) {
                 auto read = std::make_shared<Save>();
                 read->kind = Save::Kind::recomputed;
-                read->layout.emplace(input);
+                read->layout = std::make_unique<Layout>(input);
                 read->place = place = place != 0 ? place : current_place(true);
                 read->checkpoint = number_;
                 read->is_read_in_part = reads_a_part;

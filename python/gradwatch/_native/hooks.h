@@ -58,7 +58,7 @@ struct Grave {
     uint64_t backward = 0;
 };
 inline std::atomic<uint64_t> backwards_begun{0};
-inline std::array<Grave, 1 << 14> graves;
+inline std::array<Grave, 1 << 13> graves;
 
 inline Grave &grave_of(const Birth &birth) {
     return graves[(birth.number + birth.thread * 7919) % graves.size()];
@@ -66,9 +66,16 @@ inline Grave &grave_of(const Birth &birth) {
 
 inline thread_local bool wants_no_hooks = false;
 
-class Hooks : public autograd::SavedVariableHooks {
+class Hooks final : public autograd::SavedVariableHooks {
   public:
     explicit Hooks(std::unique_ptr<SavedVariableHooks> of_the_job) : inner_(std::move(of_the_job)) {
+    }
+
+    static void *operator new(size_t) {
+        return Recycling<Hooks>::allocate(1);
+    }
+    static void operator delete(void *hooks) {
+        Recycling<Hooks>::deallocate(static_cast<Hooks *>(hooks), 1);
     }
 
     ~Hooks() override {
@@ -82,14 +89,16 @@ class Hooks : public autograd::SavedVariableHooks {
         }
         if (save_->history) {
             save_->close_hit();
+            save_->let_go();
+        } else {
+            save_->vanish();
         }
-        save_->let_go();
         tensor = std::move(save_->tensor);
         local = std::move(save_->local);
     }
 
     void call_pack_hook(const Tensor &tensor) override {
-        save_ = std::make_shared<Save>();
+        save_ = std::allocate_shared<Save>(Recycling<Save>());
         save_->birth = newest_node();
         if (inner_) {
             save_->kind = Save::Kind::hooked;
@@ -169,7 +178,7 @@ class Hooks : public autograd::SavedVariableHooks {
             return;
         }
         if (inner_) {
-            save_->layout.emplace(plain);
+            save_->layout = std::make_unique<Layout>(plain);
         } else {
             save_->local = local;
         }

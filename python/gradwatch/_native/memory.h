@@ -115,7 +115,8 @@ class Memories {
     }
 
   private:
-    std::unordered_map<const c10::StorageImpl *, Memory> table_;
+    using Key = const c10::StorageImpl *;
+    std::unordered_map<Key, Memory, std::hash<Key>, std::equal_to<Key>, Recycling<std::pair<const Key, Memory>>> table_;
 };
 inline Memories &memories = immortal<Memories>();
 

@@ -13,6 +13,15 @@
 
 #include <unordered_map>
 
+// Where their layout is known, the interpreter's own frames are read. That needs no GIL, since a thread's frames stand
+// still while it is in an op, and it spares making an object of each.
+#if PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030D0000 && __has_include(<internal/pycore_frame.h>)
+#define GW_READS_FRAMES
+#define Py_BUILD_CORE
+#include <internal/pycore_frame.h>
+#undef Py_BUILD_CORE
+#endif
+
 namespace gradwatch {
 
 using Place = int; // 0 is nowhere
@@ -20,7 +29,7 @@ using Place = int; // 0 is nowhere
 // Stands in for ops on a device's backward thread, which has no Python stack.
 inline std::atomic<Place> place_of_backward{0};
 
-inline auto &places_of_paths = immortal<std::unordered_map<uint64_t, Place>>(); // the GIL guards it
+inline auto &places_of_paths = immortal<std::unordered_map<uint64_t, Place>>();
 
 inline uint64_t mixed(uint64_t hash, const void *code, uint64_t position) {
     hash = (hash ^ reinterpret_cast<uintptr_t>(code) ^ position << 44) * 0x9e3779b97f4a7c15;
@@ -28,9 +37,15 @@ inline uint64_t mixed(uint64_t hash, const void *code, uint64_t position) {
 }
 
 // 0 for an empty stack.
-inline uint64_t hash_python_stack() {
+inline uint64_t hash_python_stack(PyThreadState *thread) {
     uint64_t hash = 0;
-    for (PyFrameObject *frame = PyThreadState_GetFrame(PyThreadState_Get()); frame != nullptr;) {
+#ifdef GW_READS_FRAMES
+    for (const auto *frame = thread->cframe->current_frame; frame != nullptr; frame = frame->previous) {
+        hash = mixed(hash, frame->prev_instr, 0);
+    }
+#else
+    Gil gil;
+    for (PyFrameObject *frame = PyThreadState_GetFrame(thread); frame != nullptr;) {
         PyCodeObject *code = PyFrame_GetCode(frame);
 #if PY_VERSION_HEX >= 0x030B0000
         hash = mixed(hash, code, PyFrame_GetLasti(frame));
@@ -42,11 +57,13 @@ inline uint64_t hash_python_stack() {
         Py_DECREF(frame);
         frame = caller;
     }
+#endif
     return hash;
 }
 
 inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackEntry> &script, bool saves) {
     constexpr size_t most_paths = 1 << 16;
+    Gil gil;
     py::error_scope pending_error;
     py::list script_lines;
     for (const auto &entry : script) {
@@ -55,6 +72,7 @@ inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackE
         }
     }
     const auto place = python.attr("new_path")(script_lines, saves).cast<Place>();
+    Lock lock;
     if (places_of_paths.size() >= most_paths) {
         places_of_paths.clear();
     }
@@ -63,12 +81,12 @@ inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackE
 
 // Call it without the lock, since it may run Python. `saves` says that an op is saving a tensor here.
 inline Place current_place(bool saves = false) {
-    if (!has_python_thread()) {
+    PyThreadState *thread = Py_IsInitialized() ? PyGILState_GetThisThreadState() : nullptr;
+    if (thread == nullptr) {
         return 0;
     }
     const auto script = torch::jit::currentCallstack();
-    Gil gil;
-    uint64_t hash = hash_python_stack();
+    uint64_t hash = hash_python_stack(thread);
     if (hash == 0) {
         return place_of_backward;
     }
@@ -76,8 +94,13 @@ inline Place current_place(bool saves = false) {
         hash = mixed(hash, entry.range.source().get(), entry.range.start());
     }
     hash += saves;
-    const auto known = places_of_paths.find(hash);
-    return known != places_of_paths.end() ? known->second : number_new_path(hash, script, saves);
+    {
+        Lock lock;
+        if (const auto known = places_of_paths.find(hash); known != places_of_paths.end()) {
+            return known->second;
+        }
+    }
+    return number_new_path(hash, script, saves);
 }
 
 } // namespace gradwatch

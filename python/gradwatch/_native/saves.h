@@ -101,9 +101,9 @@ struct Save : std::enable_shared_from_this<Save> {
     };
 
     Kind kind = Kind::held;
-    Tensor tensor; // if held
-    Tensor local;  // if that is a subclass
-    std::optional<Layout> layout;
+    Tensor tensor;                  // if held
+    Tensor local;                   // if that is a subclass
+    std::unique_ptr<Layout> layout; // made only when it is needed
     uint32_t version = 0, seen_version = 0;
     Place place = 0;
     Birth birth;
@@ -119,9 +119,11 @@ struct Save : std::enable_shared_from_this<Save> {
     Save *next = nullptr, **link = nullptr;
 
     ~Save() {
-        Lock lock;
-        let_go();
-        leave_memory();
+        if (memory != nullptr || history) {
+            Lock lock;
+            let_go();
+            leave_memory();
+        }
     }
 
     void join(Memory &joined) {
@@ -152,11 +154,16 @@ struct Save : std::enable_shared_from_this<Save> {
         }
     }
 
+    // The same, for the many saves of which there is nothing to tell.
+    void vanish() {
+        leave_memory();
+    }
+
     History &story() {
         if (!history) {
             history = std::make_unique<History>();
             if (!layout && memory != nullptr && is_plain(held_part())) {
-                layout.emplace(held_part());
+                layout = std::make_unique<Layout>(held_part());
             }
         }
         return *history;

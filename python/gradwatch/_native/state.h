@@ -92,6 +92,55 @@ class Lock {
     static inline std::recursive_mutex *mutex = new std::recursive_mutex();
 };
 
+// A step makes and frees hundreds of our objects in the midst of PyTorch's own, which is slow in malloc. So each
+// thread keeps those that it frees, up to a bound.
+template <class T> struct Recycling {
+    using value_type = T;
+
+    Recycling() = default;
+    template <class Other> Recycling(const Recycling<Other> &) {
+    }
+    template <class Other> bool operator==(const Recycling<Other> &) const {
+        return true;
+    }
+    template <class Other> bool operator!=(const Recycling<Other> &) const {
+        return false;
+    }
+
+    static T *allocate(size_t count) {
+        Spares &kept = spares;
+        if (count != 1 || kept.first == nullptr) {
+            return static_cast<T *>(::operator new(count * sizeof(T)));
+        }
+        kept.count--;
+        return static_cast<T *>(std::exchange(kept.first, *static_cast<void **>(kept.first)));
+    }
+    static void deallocate(T *block, size_t count) {
+        Spares &kept = spares;
+        if (count != 1 || kept.count >= Spares::most) {
+            ::operator delete(block);
+            return;
+        }
+        kept.count++;
+        *reinterpret_cast<void **>(block) = std::exchange(kept.first, block);
+    }
+
+  private:
+    struct Spares {
+        static constexpr int most = 1024;
+        void *first = nullptr;
+        int count = 0;
+
+        ~Spares() {
+            while (first != nullptr) {
+                ::operator delete(std::exchange(first, *static_cast<void **>(first)));
+            }
+            count = most; // a graph may still be freed on this thread
+        }
+    };
+    static inline thread_local Spares spares;
+};
+
 // Above 0 inside an op that was already logged, and inside the log's own ops.
 inline thread_local int nesting = 0;
 

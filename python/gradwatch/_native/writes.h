@@ -95,7 +95,7 @@ class Writing {
         return !scope.only_parameters || memory.tracked_at(span_of(tensor)).is_parameter ? &scope : nullptr;
     }
 
-    // Does all that may run Python, and so cannot hold the lock. False for the many writes that are of no interest.
+    // Does all that may run Python, and so cannot hold the lock. False if nothing is left to do.
     bool prepare(const Tensor &tensor) {
         bool has_saves = false;
         bool is_full = false;
@@ -112,6 +112,10 @@ class Writing {
             write_ = scope != nullptr ? scope->write : own_write();
             has_saves = memory->saves != nullptr;
             is_full = !std::exchange(has_rows_, true) && rows.is_full();
+            if (!has_saves && !is_full && write_.place != 0) { // most writes of a step or a broadcast end here
+                add_rows(*memory, tensor, span_of(tensor));
+                return false;
+            }
             if (has_saves && place_ == 0 && write_.fills_own_save && is_own(*memory->saves)) {
                 place_ = memory->saves->place;
             }

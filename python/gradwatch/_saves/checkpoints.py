@@ -154,9 +154,22 @@ class Checkpoints:
             session.trace.note(f"the recorder cannot see non-reentrant checkpoints in PyTorch {torch.__version__}")
         frame = getattr(module, "_CheckpointFrame", None)
         if frame is not None and hasattr(frame, "get_inputs"):
-            get_inputs, with_originals = frame.get_inputs, self.log.module.with_originals
-            session.patch(frame, "get_inputs", lambda self: with_originals(functools.partial(get_inputs, self)))
+            self._keep_identity_of_inputs(frame)
         session.observe("changes of mode", (torch.nn.Module, "train", self._observe_mode))
+
+    def _keep_identity_of_inputs(self, frame: Any) -> None:
+        """The recomputation must get the very tensors that the job passed, with any attributes on them. The log hands
+        back as itself each saved tensor whose node has a consumer, so an input that has none yet is given one."""
+        save_inputs, get_inputs, module = frame.save_inputs, frame.get_inputs, self.log.module
+
+        def save_as_inputs(instance: Any, *args: Any) -> None:
+            for tensor in () if internals.is_compiling() or module.is_tracing() else args:
+                if type(tensor) is torch.Tensor and tensor.grad_fn is not None:
+                    torch._C._functions.DelayedError("", 1)(tensor)  # a node that calls no op
+            save_inputs(instance, *args)
+
+        self.session.patch(frame, "save_inputs", save_as_inputs)
+        self.session.patch(frame, "get_inputs", lambda each: module.with_originals(lambda: get_inputs(each)))
 
     def _stand_in(self, function: Any, is_reentrant: bool) -> Any:
         if internals.is_compiling() or not self.session.guard.is_on or self.log.module.is_tracing():

@@ -64,11 +64,18 @@ class Recomputation:
         return min(len(self.first), len(self.second)) if is_uneven else None
 
     def distances(self) -> list[float] | None:
+        """A lookup may save its whole table and never use it. That save is measured, so its mark is no evidence."""
         pairs = list(zip(self.first, self.second))
+        stale = [(read.facts["place"], read.facts["shape"]) for read in self.reads if read.facts["is_read_in_part"]]
         if not pairs or any(mark[_SUM] is None for pair in pairs for mark in pair if mark[_IS_DIFFERENTIABLE]):
             return None
         known = [None not in (first[_SUM], second[_SUM]) for first, second in pairs]
-        return [_distance(*pair) if is_known else 0 for pair, is_known in zip(pairs, known)] if any(known) else None
+        if not any(known):
+            return None
+        return [
+            _distance(first, second) if is_known and (first[_PLACE], first[_SHAPE]) not in stale else 0
+            for (first, second), is_known in zip(pairs, known)
+        ]
 
     def first_difference(self) -> int | None:
         """What has no gradient may be scratch memory, or statistics that are meant to move."""
@@ -97,13 +104,15 @@ def _describe_read(recomputation: Recomputation, read: Stale, stories: Stories) 
     if save["read"] is None:
         is_inside = all(hit["is_inside"] for hit in read.facts["hits"])
         was_lent = read.facts["is_protected"] and save["tensor"] is not None
-        save["read"] = was_lent or not (is_inside or read.facts["is_read_in_part"])
+        save["read"] = not read.facts["is_read_in_part"] and (was_lent or not is_inside)
     return save if save["read"] else None
 
 
 def _conflict_of_write(save: Report, error: float | None) -> Report:
     write = next(write for write in save["writes"] if write["changed"])
     detail = f"The checkpoint reads {save['tensor'] or 'a tensor from outside'}, which was overwritten meanwhile."
+    if "protected" in save["facts"]:
+        detail += " This job was protected: the recomputation used a copy."
     own = {"rule": "GW009", "is_wrong": True, "detail": detail, "gradient_error": error or None}
     return {**save, **own, "cause": write["cause"], "write": write["site"], "write_seq": write["seq"]}
 

@@ -174,6 +174,7 @@ class Stories:
         """A value that changed although no write touched it was written behind PyTorch's back."""
         if not facts["changed"] or any(hit["overlaps"] for hit in facts["hits"]):
             return facts["hits"]
+        facts["is_protected"] = False
         cause = self._trace.cause_number(Cause.UNTRACKED_WRITE)
         flags: Any = {"bumped": False, "overlaps": True, "is_inside": False, "changes": None, "had_changed": None}
         raw: Hit = {**flags, "cause": cause, "place": facts["exposed_at"], "seq": -1}  # type: ignore[typeddict-item]

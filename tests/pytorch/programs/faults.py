@@ -5,7 +5,7 @@ import sys
 import torch
 import torch.distributed as dist
 import torch.nn.functional as F
-from toolbox import batch, mlp, sgd
+from toolbox import batch, fit, mlp, sgd
 from torch import nn
 from torch.nn.parallel import DistributedDataParallel as DDP
 from torch.utils.checkpoint import checkpoint
@@ -136,6 +136,11 @@ def step_between(**options):
     loss = model(batch()).square().sum()  # saved
     optimizer.step()  # written
     loss.backward()  # needed
+
+
+def step_between_at_step_7():
+    fit(mlp(), steps=6)
+    step_between()
 
 
 def step_with_one_fused_group():

@@ -319,6 +319,65 @@ def second_derivative_made_on_another_thread():
 
 
 @program
+def noise_that_is_saved_before_it_is_drawn():
+    model = nn.Sequential(nn.Linear(4, 4), nn.RReLU(), nn.Linear(4, 4), nn.RReLU(inplace=True))
+    return fit(model)
+
+
+@program
+def custom_function_that_knows_its_tensors():
+    """As in Megatron, whose backward adds to an attribute of the saved weight. `scale` is no input at all."""
+    model, scale = nn.Linear(4, 4), nn.Parameter(torch.ones(1))
+    model.weight.main_grad = torch.zeros(4, 4)
+
+    class Product(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x, weight):
+            ctx.save_for_backward(x, weight, scale)
+            return x @ weight
+
+        @staticmethod
+        def backward(ctx, gradient):
+            x, weight, saved_scale = ctx.saved_tensors
+            weight.main_grad += saved_scale * x.t() @ gradient
+            return gradient @ weight.t(), None
+
+    def tagged(x):
+        return (x * x.tag).sin()
+
+    def loss():
+        output = Product.apply(model(batch()), model.weight)
+        output.tag = 2
+        return checkpoint(tagged, output, use_reentrant=False)
+
+    return [*fit(model, loss), model.weight.main_grad]
+
+
+@program
+def rows_that_a_checkpoint_does_not_read():
+    model, rows = nn.Embedding(8, 4), torch.arange(4)
+
+    def loss():
+        output = checkpoint(lambda x: (x * model(rows)).sin(), batch()[:4].requires_grad_(), use_reentrant=False)
+        model.weight.data[6] += 1
+        return output
+
+    return fit(model, loss, steps=5)
+
+
+@program
+def metrics_through_numpy():
+    model, seen = mlp(), []
+
+    def loss():
+        output = model(batch()).sigmoid()
+        seen.append(output.detach().numpy().mean())
+        return output
+
+    return fit(model, loss)
+
+
+@program
 def loader_workers():
     def normalise(rows):
         return F.batch_norm(torch.stack(rows), torch.zeros(4), torch.ones(4), nn.Parameter(torch.ones(4))).detach()
