@@ -5,7 +5,7 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 #include "analyzer/training/collective.h"
 
-enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 400 * 1000 };
+enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 400 * 1000, MOST_FORGIVEN = 6 };
 
 /* Where a program takes too long to follow, it is tried again with fewer paths. */
 typedef enum { EVERYWHERE, ON_THE_SPINE, NOWHERE } branching;
@@ -124,6 +124,21 @@ static void prepare_attempt(gw_py_program *program, size_t attempt, const gw_py_
     }
 }
 
+/* A program that always stops before it trains has most likely missed its data, which the analysis does not have. */
+static gw_py_run *run_past_checks(gw_py_program *program) {
+    for (;;) {
+        gw_py_run *run = run_once(program, NULL, false);
+        GHashTable **forgiven = &program->setup.forgiven;
+        *forgiven = *forgiven ? *forgiven : g_hash_table_new(NULL, NULL);
+        if (program->kind == GW_PY_LAYERS || GW_PY_PATH(run) != GW_NEVER || run->backwards || run->sim.stopped ||
+            !run->fatal || g_hash_table_size(*forgiven) == MOST_FORGIVEN ||
+            !g_hash_table_add(*forgiven, (gpointer)run->fatal)) {
+            return run;
+        }
+        gw_py_run_free(run);
+    }
+}
+
 gw_py_run *gw_py_run_program(gw_py_program *program) {
     gw_py_run *run = NULL;
     bool dropped_options = false;
@@ -131,7 +146,7 @@ gw_py_run *gw_py_run_program(gw_py_program *program) {
         dropped_options |= run && attempts[attempt].variation != GW_PY_VARY_ALL && has_free_options(run);
         prepare_attempt(program, attempt, run);
         g_clear_pointer(&run, gw_py_run_free);
-        run = run_once(program, NULL, false);
+        run = run_past_checks(program);
     }
     bool is_narrow = dropped_options || (program->setup.followed && g_hash_table_size(program->setup.followed) == 0);
     if (is_narrow && !run->sim.stopped && run->backwards) {
@@ -146,6 +161,7 @@ gw_py_run *gw_py_run_program(gw_py_program *program) {
 
 void gw_py_program_clear(gw_py_program *program) {
     g_clear_pointer(&program->setup.followed, g_hash_table_unref);
+    g_clear_pointer(&program->setup.forgiven, g_hash_table_unref);
 }
 
 static gw_sim *run_trial(void *program, gw_trial *trial, bool alone) {

@@ -26,6 +26,8 @@ gw_py_object *gw_py_make_class(gw_py_run *run, const char *name, gw_value bases,
 
 /* exceptions.c */
 
+/* Before the current paths raise or exit. False if they are to go on instead. */
+bool gw_py_begin_failure(gw_py_run *run);
 void gw_py_raise(gw_py_run *run, gw_value exception);
 /* For an error of the evaluator's own, such as a missing key, which may well come from what it does not know. So it
  * raises only if nearby code waits for this exception, and returns whether it did. */

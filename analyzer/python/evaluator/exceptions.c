@@ -7,14 +7,25 @@
 
 enum { NEAR_FRAMES = 3 };
 
-void gw_py_raise(gw_py_run *run, gw_value exception) {
-    gw_guard paths = GW_PY_PATH(run);
-    if (paths == GW_NEVER) {
-        return;
+bool gw_py_begin_failure(gw_py_run *run) {
+    const gw_py_node *statement = gw_py_users_frame(run)->statement;
+    if (GW_PY_PATH(run) == GW_NEVER || (run->setup.forgiven && g_hash_table_contains(run->setup.forgiven, statement))) {
+        return false;
     }
     const gw_trail *outer = gw_py_enter_site(run);
-    run->last_failure = run->sim.trail;
+    if (!run->handling) {
+        run->last_failure = run->sim.trail;
+        run->fatal = statement;
+    }
     run->sim.trail = outer;
+    return true;
+}
+
+void gw_py_raise(gw_py_run *run, gw_value exception) {
+    gw_guard paths = GW_PY_PATH(run);
+    if (!gw_py_begin_failure(run)) {
+        return;
+    }
     if (run->handler) {
         gw_py_items_add(run, &run->raised, paths, exception);
         GW_PY_PATH(run) = GW_NEVER;
@@ -39,10 +50,7 @@ static bool names(const gw_py_node *type, const char *name, bool is_own_frame) {
 }
 
 bool gw_py_is_awaited(gw_py_run *run, const char *name) {
-    const gw_py_frame *blamed = run->frame;
-    while (blamed->outer && blamed->file->is_model) {
-        blamed = blamed->outer;
-    }
+    const gw_py_frame *blamed = gw_py_users_frame(run);
     for (const gw_py_handler *handler = run->handler; handler; handler = handler->outer) {
         bool is_in_model = handler->depth > blamed->depth;
         if (!is_in_model && handler->depth + NEAR_FRAMES < blamed->depth) {
@@ -68,7 +76,7 @@ bool gw_py_raise_if_awaited(gw_py_run *run, const char *name) {
         return false;
     }
     gw_py_raise(run, gw_py_helper(run, name));
-    return true;
+    return GW_PY_PATH(run) == GW_NEVER;
 }
 
 void gw_py_await(gw_py_run *run, gw_py_handler *handler, const char *name) {
@@ -185,7 +193,9 @@ void gw_py_execute_try(gw_py_run *run, const gw_py_node *statement) {
     gw_guard succeeded = GW_PY_PATH(run);
     GW_PY_PATH(run) = GW_NEVER;
     if (run->raised.count > handler.first_raised) {
+        run->handling++;
         run_handlers(run, statement, &handler);
+        run->handling--;
     }
     gw_guard handled = GW_PY_PATH(run);
     GW_PY_PATH(run) = succeeded;

@@ -215,7 +215,8 @@ static gw_value import_dotted(gw_py_run *run, const char *name, bool is_model) {
         return outer;
     }
     if (package && !package->module.is_model) {
-        return absent_library(run, name); /* such as an extension that has to be compiled */
+        gw_py_raise_if_awaited(run, "ModuleNotFoundError");
+        return gw_py_unseen(run, name); /* such as an extension that has to be compiled */
     }
     return gw_py_attribute(run, outer, last);
 }

@@ -10,22 +10,14 @@
 
 enum { MOST_TESTS_IN_STATEMENT = 12 };
 
-static const gw_py_frame *users_frame(const gw_py_run *run) {
-    const gw_py_frame *frame = run->frame;
-    while (frame && frame->outer && frame->file->is_model) {
-        frame = frame->outer;
-    }
-    return frame;
-}
-
 bool gw_py_follows_both_ways(const gw_py_run *run) {
-    const gw_py_frame *frame = users_frame(run);
+    const gw_py_frame *frame = gw_py_users_frame(run);
     return !run->setup.followed || !frame || g_hash_table_contains(run->setup.followed, frame->function);
 }
 
 gw_guard gw_py_outcome(gw_space *space, unsigned earlier_tests_of_term) {
     gw_py_run *run = (gw_py_run *)space;
-    const gw_py_frame *frame = users_frame(run);
+    const gw_py_frame *frame = gw_py_users_frame(run);
     uint32_t number = run->outcomes++;
     if (!frame || !gw_py_follows_both_ways(run)) {
         return frame ? run->wished_outcome : gw_guard_variable(&space->guards);

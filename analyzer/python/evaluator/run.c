@@ -118,3 +118,11 @@ void gw_py_push_frame(gw_py_run *run, gw_py_frame *frame, gw_py_code code, const
 void gw_py_pop_frame(gw_py_run *run) {
     run->frame = run->frame->outer;
 }
+
+const gw_py_frame *gw_py_users_frame(const gw_py_run *run) {
+    const gw_py_frame *frame = run->frame;
+    while (frame && frame->outer && frame->file->is_model) {
+        frame = frame->outer;
+    }
+    return frame;
+}

@@ -83,6 +83,7 @@ typedef struct {
     bool alone;
     uint64_t budget, guard_budget;
     GHashTable *followed; /* the functions whose tests of unknowns go both ways; NULL for all */
+    GHashTable *forgiven; /* the statements that are taken not to end the program; or NULL */
     gw_trial *trial;      /* or NULL */
     GString *printed;     /* for tests; or NULL */
 } gw_py_setup;
@@ -123,6 +124,8 @@ struct gw_py_run {
     gw_guard checks_saves;
     uint32_t backwards, forwards, training_loops;
     const gw_trail *last_failure; /* the latest `raise` or exit, or where the budget ran out */
+    const gw_py_node *fatal;      /* the user's statement that began the latest of those */
+    unsigned handling;            /* how many `except` clauses are running */
     bool is_over_budget;
 };
 
@@ -134,6 +137,9 @@ gw_py_run *gw_py_run_new(const gw_py_setup *setup, const char *entry, gw_source_
 void gw_py_run_free(gw_py_run *run);
 /* False, with no paths left, once the run is past a limit. */
 bool gw_py_may_go_on(gw_py_run *run);
+
+/* The innermost frame that is not a model's, or else the outermost. */
+const gw_py_frame *gw_py_users_frame(const gw_py_run *run);
 
 /* See outcomes.c. */
 gw_guard gw_py_outcome(gw_space *space, unsigned earlier_tests_of_term);

@@ -2,6 +2,7 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 
 #include "analyzer/project/paths.h"
+#include "analyzer/training/collective.h"
 
 #include <string.h>
 
@@ -65,11 +66,13 @@ GW_PY_INTRINSIC(needed_option) {
     return vary(run, in, true);
 }
 
+/* A rank that leaves alone is taken to end the job. Where all leave, what they did before still counts. */
 GW_PY_INTRINSIC(exit_job) {
-    const gw_trail *outer = gw_py_enter_site(run);
-    run->last_failure = run->sim.trail;
-    run->sim.trail = outer;
-    gw_sim_abandon(&run->sim, GW_PY_PATH(run));
+    if (gw_py_begin_failure(run)) {
+        gw_guard alone = gw_on_path(GW_PY_SPACE(run), gw_rank_divergence(&run->sim, GW_PY_PATH(run)));
+        gw_sim_abandon(&run->sim, alone);
+        gw_sim_cut_off(&run->sim, GW_PY_PATH(run));
+    }
     return GW_PY_NONE;
 }
 

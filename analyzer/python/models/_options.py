@@ -23,6 +23,7 @@ _PROCESS_COUNT = (
     "^(world_?size|gpus|devices|n_?procs?(_per_node)?|num_proc(ess(es)?)?_per_node"
     "|(n|num|number_of)_?(gpus?|devices)(_per_node)?|gpus?_(num|count|per_node))$"
 )
+_DEVICE_LIST = "^(gpus|devices|(gpu|device)_?(ids|list))$"
 _PARALLEL_FLAG = (
     "^((use|is|enable|with|do)_)?(ddp|dist|distributed|multi_?gpus?|multiprocessing_distributed|distributed_training)$"
 )
@@ -82,6 +83,8 @@ def _parallel_value(name: str, default: Any, kind: Any) -> Any:
     """The value that makes the job parallel, or None if this is no such option."""
     if name == "launcher":
         return "pytorch" if default in (None, "none") else None
+    if default == "0" and _is(_DEVICE_LIST, name):
+        return "0,1"
     if not (isinstance(default, int) or (default is None and kind in (int, bool))):
         return None
     if _is(_PROCESS_COUNT, name) and not isinstance(default, bool):

@@ -1,0 +1,2 @@
+from .api import retry as retry
+from .api import retry_call as retry_call
