@@ -35,8 +35,8 @@ char *gw_rendezvous(bool is_rank) {
     if (*variable("PMIX_NAMESPACE") && number("OMPI_COMM_WORLD_SIZE") > 1) {
         return gw_text_format("mpi %s", variable("PMIX_NAMESPACE"));
     }
-    if (*variable("SLURM_JOB_ID") && (number("SLURM_STEP_NUM_TASKS") > 1 || number("SLURM_NTASKS") > 1) &&
-        *variable("SLURM_STEP_ID")) {
+    long tasks = number(*variable("SLURM_STEP_NUM_TASKS") ? "SLURM_STEP_NUM_TASKS" : "SLURM_NTASKS");
+    if (*variable("SLURM_JOB_ID") && tasks > 1 && *variable("SLURM_STEP_ID")) {
         return gw_text_format("slurm %s.%s %ld", variable("SLURM_JOB_ID"), variable("SLURM_STEP_ID"),
                               number("SLURM_RESTART_COUNT"));
     }

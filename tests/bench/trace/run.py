@@ -29,7 +29,7 @@ def children_cpu():
 def timed(command, folder):
     """Wall and CPU seconds."""
     wall, cpu = time.perf_counter(), children_cpu()
-    subprocess.run([*map(str, command)], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([*map(str, command)], cwd=folder, check=True, capture_output=True)
     return time.perf_counter() - wall, children_cpu() - cpu
 
 
@@ -73,6 +73,7 @@ def record(folder, writes, irregular):
 
 
 def scale(irregular):
+    """In CPU time."""
     commands = {
         "explain": ["explain"],
         "history": ["query", "history", "watched"],
@@ -82,11 +83,11 @@ def scale(irregular):
         merges = []
         for folder, writes in ((small, 10**6), (large, 10**7)):
             record(folder, writes, irregular)
-            merges.append(timed([GRADWATCH, "merge"], folder)[0])
+            merges.append(timed([GRADWATCH, "merge"], folder)[1])
             print(bytes_per_write(folder))
         print(f"merge: {merges[0]:.2f} s and {merges[1]:.2f} s, {merges[1] / merges[0]:.1f}x")
         for name, command in commands.items():
-            pairs = [[timed([GRADWATCH, *command], folder)[0] for folder in (small, large)] for _ in range(9)]
+            pairs = [[timed([GRADWATCH, *command], folder)[1] for folder in (small, large)] for _ in range(9)]
             first, second = map(statistics.median, zip(*pairs))
             print(f"{name}: {first * 1000:.1f} ms and {second * 1000:.1f} ms, {second / first:.2f}x")
         print(f"the larger report has {Path(large, 'r.html').stat().st_size} bytes")

@@ -1,4 +1,4 @@
-/* One diagnosis for each status of the join, when it is run without arguments. */
+/* One conflict or finding for each status of the join, when it is run without arguments. */
 #include <gradwatch.h>
 
 static gw_module *new_model(void) {
