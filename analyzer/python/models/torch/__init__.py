@@ -20,6 +20,7 @@ from ._modes import inference_mode as inference_mode
 from ._modes import no_grad as no_grad
 from ._modes import set_grad_enabled as set_grad_enabled
 from ._tensor import Tensor as Tensor
+from ._types import AbsentDevice
 from ._types import device as device
 from ._types import dtype as dtype
 
@@ -54,15 +55,18 @@ unique = unique_consecutive = Tensor.unique
 nonzero = Tensor.nonzero
 stft = istft = Tensor.stft
 matmul, mm, bmm = Tensor.matmul, Tensor.mm, Tensor.bmm
+mps = xpu = npu = mlu = musa = AbsentDevice()
+spmm = mm
 cat = op("torch.cat")
 
 is_grad_enabled = _gw.grad_enabled
 Generator = finfo = iinfo = Inert
 load = Size = numel = manual_seed = seed = initial_seed = get_rng_state = get_default_dtype = get_num_threads = data
 is_floating_point = is_complex = broadcast_shapes = result_type = promote_types = get_autocast_gpu_dtype = data
+get_autocast_cpu_dtype = is_autocast_cache_enabled = is_autocast_cpu_enabled = data
 get_autocast_dtype = are_deterministic_algorithms_enabled = get_default_device = data
 save = use_deterministic_algorithms = _assert = _check = clear_autocast_cache = nothing
-version = random = onnx = testing = serialization = mps = _logging = _inductor = _gw.unknown()
+version = random = testing = serialization = __config__ = ByteStorage = _logging = _inductor = _gw.unknown()
 
 
 def __getattr__(name: str) -> Any:

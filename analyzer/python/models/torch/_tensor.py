@@ -167,10 +167,11 @@ class Tensor:
         return self
 
     resize_as_ = resize_
+    resize = resize_as = values = _values = as_subclass = rename = copy_of
     cuda = npu = xpu = moved
     cpu = float = double = half = bfloat16 = type_as = pin_memory = to_dense = to_sparse = coalesce = copy_of
     new = new_zeros = new_ones = new_empty = new_full = new_tensor = new_tensor
-    long = int = short = bool = byte = char = new_tensor
+    indices = _indices = long = int = short = bool = byte = char = new_tensor
 
     # Ops that depend on options
 

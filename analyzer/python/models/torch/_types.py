@@ -10,6 +10,13 @@ class dtype(Inert):
     pass
 
 
+class AbsentDevice(Inert):
+    """The package of any accelerator but the GPU."""
+
+    def is_available(self) -> bool:
+        return False
+
+
 class device(Scope):
     def __init__(self, type: Any = "cuda", index: Any = None) -> None:
         if isinstance(type, device) and _gw.is_known(type):

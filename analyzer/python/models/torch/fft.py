@@ -1,8 +1,10 @@
-"""torch.fft, which is all in the op table."""
+"""torch.fft."""
 
 from typing import Any
 
-from ._common import op_or_unseen
+from ._common import new_tensor, op_or_unseen
+
+fftfreq = rfftfreq = new_tensor
 
 
 def __getattr__(name: str) -> Any:

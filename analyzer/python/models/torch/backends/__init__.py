@@ -3,6 +3,9 @@
 from typing import Any
 
 from ... import _gw
+from .._types import AbsentDevice
+
+mps = AbsentDevice()
 
 
 def __getattr__(name: str) -> Any:
