@@ -36,7 +36,7 @@ static bool has_top_level_code(const char *text, size_t size) {
     for (const char *line = text; line && line < text + size; line = memchr(line, '\n', size - (size_t)(line - text))) {
         line += *line == '\n';
         size_t name = strspn(line, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.");
-        if ((name && line[name] == '(') || g_str_has_prefix(line, "for ") || g_str_has_prefix(line, "while ") ||
+        if (line[name] == '(' || g_str_has_prefix(line, "for ") || g_str_has_prefix(line, "while ") ||
             g_str_has_prefix(line, "with ")) {
             return true;
         }

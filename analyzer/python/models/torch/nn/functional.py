@@ -69,7 +69,8 @@ def embedding_bag(input: Any, weight: Any, *args: Any, per_sample_weights: Any =
     bags = op("F.embedding_bag")(input, weight)
     if per_sample_weights is None:
         return bags
-    return _gw.compute("embedding_bag", (bags, _gw.compute("embedding_bag", per_sample_weights, weight)))
+    # Backward reads only the rows in the bags, so a write to the table may well be harmless.
+    return bags + _gw.compute("embedding_bag", per_sample_weights, checks=weight)
 
 
 def ctc_loss(log_probs: Any, *args: Any, **kwargs: Any) -> Any:
