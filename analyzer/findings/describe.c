@@ -93,7 +93,10 @@ static const char *saving_detail(gw_results *results, const gw_sim_finding *foun
     if (!found->saved || !found->what) {
         return NULL;
     }
-    return gw_results_text(results, "%s by %s", found->rule == GW_RULE_USE_AFTER_SCOPE ? "made" : "saved",
+    return gw_results_text(results, "%s by %s",
+                           found->rule == GW_RULE_USE_AFTER_SCOPE ? "made"
+                           : found->rule == GW_RULE_READY_TWICE   ? "used"
+                                                                  : "saved",
                            found->what + (g_str_has_prefix(found->what, "gw_") ? strlen("gw_") : 0));
 }
 
@@ -130,8 +133,10 @@ gw_finding gw_describe_finding(gw_results *results, gw_sim *sim, const gw_sim_fi
         .write = site_of(results, found->write, NULL),
         .saved = site_of(results, found->saved, saving_detail(results, found)),
         .backward = site_of(results, found->backward, backward_detail(found->rule)),
-        .forward =
-            site_of(results, found->forward, found->saved ? "in this forward" : "the gradients come from this forward"),
+        .forward = site_of(results, found->forward,
+                           found->rule == GW_RULE_READY_TWICE ? "and used again here"
+                           : found->saved                     ? "in this forward"
+                                                              : "the gradients come from this forward"),
         .entry = gw_results_text(results, "%s", setup->entry),
         .entry_file = gw_results_span(results, setup->entry_span).file,
     };

@@ -223,6 +223,9 @@ bool gw_propose_patch(gw_sim *sim, const gw_sim_finding *finding, gw_remedy reme
             return (finding->write->did & GW_DID_FORWARD) && at_model(&p, finding->write, is_the_wrapper);
         }
         return remedy == GW_REMEDY_SAME_CALLS && at_call(&p, finding->write, GW_NO_ARGUMENT, NULL);
+    case GW_RULE_READY_TWICE:
+        return remedy == GW_REMEDY_NON_REENTRANT ? at_call(&p, finding->saved, GW_NO_ARGUMENT, NULL)
+                                                 : remedy == GW_REMEDY_STATIC_GRAPH && at_wrap(&p);
     case GW_RULE_USE_AFTER_SCOPE:
         return remedy == GW_REMEDY_RETAIN_TENSOR && at_call(&p, finding->saved, GW_NO_ARGUMENT, NULL);
     default:

@@ -77,6 +77,7 @@ static gw_value wrap_finding_unused(gw_trial *trial, gw_trial_call *call, const 
         return result;
     }
     wrapper->ddp.finds_unused = GW_ALWAYS;
+    wrapper->ddp.static_graph = patch->remedy == GW_REMEDY_STATIC_GRAPH ? GW_ALWAYS : wrapper->ddp.static_graph;
     wrapper->ddp.reduces_all = patch->remedy == GW_REMEDY_WRAP_AGAIN || patch->remedy == GW_REMEDY_WRAP_LAST;
     return result;
 }
@@ -117,8 +118,8 @@ static gw_patched_call *const patched_calls[GW_REMEDY_END] = {
     [GW_REMEDY_WRITE_AFTER_BACKWARD] = gw_postpone,  [GW_REMEDY_STAY_IN_EVAL] = call_in_eval,
     [GW_REMEDY_CALL_WRAPPER] = call_other_module,    [GW_REMEDY_SYNC_LAST] = call_with_sync,
     [GW_REMEDY_LOCAL_FORWARD] = call_other_module,   [GW_REMEDY_WRAP_AGAIN] = wrap_finding_unused,
-    [GW_REMEDY_WRAP_LAST] = wrap_finding_unused,     [GW_REMEDY_FIND_UNUSED] = wrap_finding_unused,
-    [GW_REMEDY_FREEZE_UNUSED] = wrap_finding_unused,
+    [GW_REMEDY_STATIC_GRAPH] = wrap_finding_unused,  [GW_REMEDY_WRAP_LAST] = wrap_finding_unused,
+    [GW_REMEDY_FIND_UNUSED] = wrap_finding_unused,   [GW_REMEDY_FREEZE_UNUSED] = wrap_finding_unused,
 };
 
 const gw_patch *gw_trial_patch(const gw_trial *trial, const gw_trail *trail) {

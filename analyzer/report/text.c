@@ -128,7 +128,8 @@ static void print_finding(const printer *to, const gw_finding *finding) {
     size_t count = gw_events_of(finding, events);
     for (size_t i = 0; i < count; i++) {
         const gw_finding_site *site = events[i].site;
-        bool repeats_the_save = site == &finding->forward && finding->saved.span.file;
+        bool repeats_the_save =
+            site == &finding->forward && finding->saved.span.file && finding->rule != GW_RULE_READY_TWICE;
         if (site != &finding->write && !repeats_the_save) { /* the save's call path passes through the forward */
             print_note(to, site->span, events[i].description);
             print_call_path(to, site);

@@ -200,6 +200,72 @@ static void judge_node(judge *j, const gw_sim_node *node) {
     }
 }
 
+/* The first node of this backward that sends a gradient to some leaf. */
+typedef struct {
+    const gw_sim_node *node;
+    gw_guard paths;
+} sender;
+
+static void judge_second_gradient(judge *j, const sender *first, const sender *second, gw_sim_storage *storage) {
+    gw_guards *guards = &j->sim->space.guards;
+    gw_guard twice = gw_sim_trusted(j->sim, storage, gw_and(guards, first->paths, second->paths));
+    const gw_sim_module *wrapper = gw_sim_wrapper_of(j->sim, storage, twice);
+    if (!wrapper) {
+        return;
+    }
+    twice = gw_without(guards, gw_and(guards, twice, wrapper->ddp.armed), wrapper->ddp.static_graph);
+    const gw_trail *earlier = second->node->checkpoint ? second->node->checkpoint : second->node->trail;
+    const gw_trail *later = first->node->checkpoint ? first->node->checkpoint : first->node->trail;
+    gw_sim_report(j->sim, twice,
+                  (gw_sim_finding){.rule = GW_RULE_READY_TWICE,
+                                   .facts = GW_FACT_IN_CHECKPOINT,
+                                   .write = j->sim->trail,
+                                   .backward = j->sim->trail,
+                                   .saved = second->node->checkpoint ? earlier : later,
+                                   .forward = second->node->checkpoint ? later : earlier,
+                                   .what = "checkpoint",
+                                   .storage = storage,
+                                   .model = wrapper,
+                                   .counted_at = j->serial});
+    j->raises = gw_or(guards, j->raises, twice);
+}
+
+/* GW008: each reentrant checkpoint hands its part of a parameter's gradient to the reducer by itself. */
+static void judge_checkpoints(judge *j, const GPtrArray *plan) {
+    g_autoptr(GHashTable) senders = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) passed_in = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < plan->len; i++) {
+        const gw_sim_node *node = plan->pdata[i];
+        for (uint32_t k = 0; node->is_checkpoint && k < node->edge_count; k++) {
+            g_hash_table_add(passed_in, node->edges[k].node);
+        }
+    }
+    for (guint i = 0; i < plan->len; i++) {
+        const gw_sim_node *node = plan->pdata[i];
+        for (uint32_t k = 0; k < node->edge_count; k++) {
+            gw_sim_node *input = node->edges[k].node;
+            if (!input->leaf || node->reached == GW_NEVER || g_hash_table_contains(passed_in, input)) {
+                continue;
+            }
+            sender now = {node, gw_and(&j->sim->space.guards, node->reached, node->edges[k].paths)};
+            const sender *first = g_hash_table_lookup(senders, input);
+            if (!first) {
+                g_hash_table_insert(senders, input, g_memdup2(&now, sizeof now));
+            } else if (first->node->checkpoint != node->checkpoint) {
+                judge_second_gradient(j, first, &now, input->leaf->storage);
+            }
+        }
+    }
+}
+
+static bool has_checkpoint(const GPtrArray *plan) {
+    guint i = 0;
+    while (i < plan->len && !((const gw_sim_node *)plan->pdata[i])->checkpoint) {
+        i++;
+    }
+    return i < plan->len;
+}
+
 static void accumulate(gw_sim *sim, const gw_sim_node *node, GPtrArray *wrappers) {
     gw_guards *guards = &sim->space.guards;
     gw_sim_tensor *leaf = node->leaf;
@@ -252,6 +318,9 @@ gw_value gw_sim_backward(gw_sim *sim, const gw_backward_request *request) {
     }
     sim->ran_backward = true;
     judge j = {sim, ++sim->space.serial, GW_NEVER, GW_NEVER, writes, true};
+    if (request->input_count == 0 && sim->wrappers->len > 0 && has_checkpoint(plan)) {
+        judge_checkpoints(&j, plan);
+    }
     for (guint i = 0; i < plan->len; i++) {
         gw_sim_node *node = plan->pdata[i];
         if (node->leaf) {

@@ -44,6 +44,7 @@ gw_sim_node *gw_sim_node_new(gw_sim *sim, const char *what) {
     *node = (gw_sim_node){.serial = ++sim->space.serial,
                           .what = what,
                           .older = sim->newest_node,
+                          .checkpoint = sim->checkpoint,
                           .trail = sim->trail,
                           .forward = sim->forward,
                           .newest_forward = sim->forward ? sim->forward_serial : 0};
@@ -135,6 +136,12 @@ void gw_sim_add_save(gw_sim *sim, gw_sim_node *node, gw_value tensor, gw_guard p
     gw_sim_tensors_of(sim, tensor, &tensors);
     for (size_t i = 0; i < tensors.count; i++) {
         const gw_sim_tensor *one = tensors.items[i].value.pointer;
+        const gw_sim_module *holder = one->storage->holder;
+        /* For a trial: SyncBatchNorm saves no statistics in train mode, where batch norm only checks their versions. */
+        if (read == GW_NEVER && holder && holder->kind == GW_MODULE_LAYER && holder->synchronized != GW_NEVER &&
+            one->requires_grad == GW_NEVER) {
+            tensors.items[i].guard = gw_without(guards, tensors.items[i].guard, holder->synchronized);
+        }
         gw_sim_save save = {one->storage, gw_and(guards, tensors.items[i].guard, paths), read, sim->space.serial,
                             one->counter};
         if (save.paths != GW_NEVER) {

@@ -75,6 +75,8 @@ struct gw_sim_node {
 
     gw_sim_origin origin;
     gw_sim_node *older;
+    const gw_trail *checkpoint; /* the reentrant one that it was made in, which runs a backward of its own; or NULL */
+    bool is_checkpoint;         /* it stands for such a one, whose inputs get their gradients from outside it */
 
     uint32_t mark; /* scratch for one backward */
     gw_guard reached, leads;

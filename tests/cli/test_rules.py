@@ -85,7 +85,7 @@ def test_the_example_on_each_page_breaks_its_rule_and_the_fix_does_not(code, gra
         )
 
 
-@pytest.mark.parametrize("code", CODES[:7])
+@pytest.mark.parametrize("code", CODES[:8])
 def test_the_python_example_on_each_page_breaks_its_rule_and_the_fix_does_not(code, gradwatch, tmp_path):
     example, fix = python_programs(gradwatch, code)
     for program, expected in ((example, {code}), (fix, set())):

@@ -5,3 +5,5 @@ endif()
 add_executable(python_evaluate evaluate.c)
 target_link_libraries(python_evaluate PRIVATE gradwatch_private gradwatch_analyzer)
 set_target_properties(python_evaluate PROPERTIES OUTPUT_NAME evaluate)
+
+gradwatch_python_test(python_fix FILES test_fix.py LABELS heavy)

@@ -94,6 +94,10 @@ void gw_py_update_member(gw_py_run *run, gw_py_object *layer, const char *name, 
     }
 }
 
+static bool carries_gradient(const gw_sim_tensor *tensor) {
+    return tensor->storage->gradient_of || tensor->storage->origin.unreduced != GW_NEVER;
+}
+
 static void escape(gw_py_run *run, gw_value value, int depth);
 
 static gw_value escape_one(gw_py_run *run, const gw_value *value, const void *context) {
@@ -102,6 +106,8 @@ static gw_value escape_one(gw_py_run *run, const gw_value *value, const void *co
     if (value->kind == GW_VALUE_TENSOR &&
         gw_py_inherits(gw_py_type_of(run, *value), run->types[GW_PY_TYPE_PARAMETER])) {
         gw_sim_lose_track(&run->sim, *value);
+    } else if (value->kind == GW_VALUE_TENSOR && carries_gradient(value->pointer)) {
+        gw_sim_escape(&run->sim, *value, true);
     } else if (gw_py_as(*value, GW_PY_IS_INSTANCE) && object->layer) {
         gw_sim_lose_track(&run->sim, gw_reference(GW_VALUE_MODULE, object->layer));
     } else if (gw_py_as_sequence(*value)) {

@@ -97,6 +97,10 @@ static gw_value result_at(const application *a, int index) {
     if (index == 0 && op->writes != GW_PY_NO_INDEX) {
         gw_value target = whole(a, op->writes);
         gw_sim_overwrite(&a->run->sim, a->node, target);
+        bool copies = g_str_has_suffix(op->name, "copy_") && op->argument_count > 1;
+        if (copies || g_str_has_suffix(op->name, "zero_")) {
+            gw_sim_replaced(&a->run->sim, target, copies ? whole(a, 1) : GW_PY_NONE);
+        }
         return target;
     }
     return op->results[index] == GW_PY_GIVES_TENSOR  ? gw_sim_output(&a->run->sim, a->node)

@@ -76,7 +76,10 @@ GW_PY_INTRINSIC(reentrant_checkpoint) {
     gw_guard entered = GW_PY_PATH(run);
     gw_set_flag(GW_PY_SPACE(run), &run->sim.grad_enabled, node->records);
     run->checks_saves = GW_NEVER;
-    run->sim.checkpoint = run->sim.trail;
+    const gw_patch *patch =
+        run->setup.trial && run->sim.trail ? gw_trial_patch(run->setup.trial, run->sim.trail) : NULL;
+    run->sim.checkpoint = patch && patch->remedy == GW_REMEDY_NON_REENTRANT ? outer : run->sim.trail;
+    node->is_checkpoint = true;
     gw_value outputs = gw_py_apply(run, in[0], in[1], GW_PY_ABSENT);
     run->sim.checkpoint = outer;
     run->checks_saves = checks_saves;

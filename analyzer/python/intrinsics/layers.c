@@ -24,7 +24,9 @@ GW_PY_INTRINSIC(register_buffer) {
     gw_sim_add_member(&run->sim, layer->layer, GW_MEMBER_BUFFER, name, GW_PY_NONE);
     gw_py_store_attribute(run, in[0], name, in[2]);
     /* Some fixes are only for the statistics of PyTorch's own normalisation layers. */
-    if (strcmp(name, "running_mean") == 0 && run->frame->outer && run->frame->outer->file->is_model) {
+    bool is_from_model =
+        !strstr(run->frame->name, "register_buffer") || (run->frame->outer && run->frame->outer->file->is_model);
+    if (strcmp(name, "running_mean") == 0 && is_from_model) {
         layer->layer->kind = GW_MODULE_LAYER;
         gw_sim_did(&run->sim, GW_DID_MAKE_LAYER);
     }
@@ -127,18 +129,24 @@ GW_PY_INTRINSIC(leave_out) {
     return GW_PY_NONE;
 }
 
+static void for_each_tensor(gw_py_run *run, gw_value tensors, void (*tell)(gw_sim *sim, gw_value tensor)) {
+    g_autoptr(GArray) parts = gw_py_parts_in(run, tensors);
+    for (guint i = 0; i < parts->len; i++) {
+        gw_sim_part part = g_array_index(parts, gw_sim_part, i);
+        tell(&run->sim,
+             gw_choose(GW_PY_SPACE(run), part.paths, gw_reference(GW_VALUE_TENSOR, part.pointer), GW_PY_NONE));
+    }
+}
+
 GW_PY_INTRINSIC(collective) {
     if (!run->sim.trail) {
         return GW_PY_NONE;
     }
     gw_py_mark_spine(run);
     gw_sim_collective(&run->sim, gw_py_text_in(in[0]) ? in[0].text : "a collective", 0, GW_PY_PATH(run));
-    g_autoptr(GArray) parts = gw_py_parts_in(run, in[1]);
-    for (guint i = 0; i < parts->len; i++) {
-        gw_sim_part part = g_array_index(parts, gw_sim_part, i);
-        gw_sim_reduced_by_hand(&run->sim, gw_choose(GW_PY_SPACE(run), part.paths,
-                                                    gw_reference(GW_VALUE_TENSOR, part.pointer), GW_PY_NONE));
-    }
+    for_each_tensor(run, in[1], gw_sim_reduced_by_hand);
+    for_each_tensor(run, in[2], gw_sim_gathered);
+    for_each_tensor(run, in[3], gw_sim_made_equal);
     return GW_PY_NONE;
 }
 
@@ -150,6 +158,6 @@ const gw_py_native gw_py_layer_intrinsics[] = {
     {"wrap", "wrapper module broadcasts finds_unused static_graph", wrap, 1, false},
     {"wrapper_forward", "wrapper syncs arguments keywords", wrapper_forward, 1, false},
     {"leave_out", "", leave_out, 0, false},
-    {"collective", "what averages", collective, 1, false},
+    {"collective", "what averages gathers equalizes", collective, 1, false},
     {0},
 };

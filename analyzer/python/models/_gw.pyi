@@ -182,8 +182,11 @@ def wrapper_forward(wrapper: Module, syncs: bool, arguments: tuple[Any, ...], ke
 def leave_out() -> None:
     """No parameter counts as unused in the forward that is running, as when a summary stands for its code."""
 
-def collective(what: str, averages: Any = ()) -> None:
-    """All ranks must get here. Calls pair if their `what` is equal. `averages` are summed over the ranks."""
+def collective(what: str, averages: Any = (), gathers: Any = (), equalizes: Any = ()) -> None:
+    """All ranks must get here. Calls pair if their `what` is equal. `averages` are summed over the ranks.
+
+    `gathers` are sent to be combined elsewhere, and `equalizes` are afterwards the same on all ranks.
+    """
 
 # What builtins.py is made of. The "plain" ones ignore what a subclass overrides, and an absent value deletes.
 

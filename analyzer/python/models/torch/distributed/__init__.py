@@ -73,12 +73,12 @@ def get_world_size(group: Any = None) -> Any:
     return _gw.world_size() if _is_world(group) else _gw.unknown()
 
 
-def _collective(what: str, group: Any, async_op: Any, writes: Any = (), averages: Any = ()) -> Any:
+def _collective(what: str, group: Any, async_op: Any, writes: Any = (), averages: Any = (), sends: Any = ()) -> Any:
+    _gw.write(writes, bumps=False)
     if _is_world(group):
-        _gw.collective(what, averages)
+        _gw.collective(what, averages, sends, writes if what in ("broadcast", "all_gather") else ())
     elif _gw.tensors_in(averages):
         _gw.unseen(f"torch.distributed.{what} on a group of some ranks")(averages)
-    _gw.write(writes, bumps=False)
     return Inert() if async_op else None
 
 
@@ -97,7 +97,7 @@ all_reduce_coalesced = all_reduce
 
 
 def reduce(tensor: Any, dst: Any = None, op: Any = None, group: Any = None, async_op: Any = False) -> Any:
-    return _collective("reduce", group, async_op, tensor)
+    return _collective("reduce", group, async_op, tensor, (), tensor)
 
 
 def broadcast(tensor: Any, src: Any = None, group: Any = None, async_op: Any = False, group_src: Any = None) -> Any:
@@ -106,11 +106,11 @@ def broadcast(tensor: Any, src: Any = None, group: Any = None, async_op: Any = F
 
 def all_gather(tensor_list: Any, tensor: Any, group: Any = None, async_op: Any = False) -> Any:
     _gw.write(tensor_list)
-    return _collective("all_gather", group, async_op)
+    return _collective("all_gather", group, async_op, (), (), tensor)
 
 
 def all_gather_into_tensor(output_tensor: Any, input_tensor: Any, group: Any = None, async_op: Any = False) -> Any:
-    return _collective("all_gather", group, async_op, output_tensor)
+    return _collective("all_gather", group, async_op, output_tensor, (), input_tensor)
 
 
 _all_gather_base = all_gather_into_tensor
@@ -125,7 +125,7 @@ def scatter(tensor: Any, scatter_list: Any = None, src: Any = 0, group: Any = No
 
 
 def reduce_scatter(output: Any, input: Any = None, op: Any = None, group: Any = None, **options: Any) -> Any:
-    return _collective("reduce_scatter", group, options.get("async_op"), output)
+    return _collective("reduce_scatter", group, options.get("async_op"), output, (), input)
 
 
 reduce_scatter_tensor = _reduce_scatter_base = reduce_scatter
