@@ -36,6 +36,10 @@ static void iterate_items(gw_py_run *run, const gw_py_object *list, gw_py_consum
     uint32_t at = 0;
     for (; at < list->list.items.count && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OVER_ITEMS); at++) {
         gw_alternative item = list->list.items.items[at];
+        if (list->list.filler && gw_py_loop_trains(run, &loop)) { /* all paths count alike, for tie_length */
+            item.value = gw_choose(GW_PY_SPACE(run), item.guard, item.value, gw_py_filler(run, list->list.filler));
+            item.guard = GW_ALWAYS;
+        }
         gw_py_loop_take(run, &loop, consumer, item.guard, item.value);
     }
     while (list->list.filler && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH)) {

@@ -265,8 +265,14 @@ static gw_value set_element(gw_py_run *run, const gw_value *values, const void *
     gw_py_object *list = (gw_py_object *)context;
     if (gw_py_as(values[0], GW_PY_IS_SLICE)) {
         replace_slice(run, list, values[0].pointer, values[1]);
-    } else if (values[0].kind == GW_VALUE_INT && values[0].number < (int64_t)list->list.items.count) {
+    } else if (values[0].kind == GW_VALUE_INT) {
+        gw_guard beyond = gw_py_where(run, gw_py_nth(run, &list->list.items, values[0].number), GW_PY_ABSENT);
         gw_py_set_nth(run, list, values[0].number, values[1]);
+        gw_guard others = gw_py_restrict(run, beyond); /* as in `gathered[rank] = own`, for the higher ranks */
+        if (!gw_py_is_absent(values[1])) {
+            gw_py_append(run, list, values[1]);
+        }
+        gw_py_rejoin(run, others);
     } else if (list->list.filler && !gw_py_is_absent(values[1])) {
         gw_py_append(run, list, values[1]);
     }

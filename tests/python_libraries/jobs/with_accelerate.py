@@ -1,3 +1,5 @@
+import contextlib
+
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
 from common import batch, network, on_rank_zero
@@ -51,6 +53,21 @@ def accumulation():
     return model
 
 
+def accumulation_by_hand_with_a_short_last_group():
+    accelerator, model, optimizer = prepared()
+    size = len(torch.utils.data.DataLoader(range(3)))
+    for update in range(size):
+        group = []
+        for _ in range(1 if update != size - 1 else size % 4):
+            group += [batch()]
+        for index, x in enumerate(group):
+            with (model.no_sync if index < len(group) - 1 else contextlib.nullcontext)():
+                accelerator.backward(model(x).sum())
+        optimizer.step()
+        optimizer.zero_grad()
+    return model
+
+
 def step_after_no_sync_gw005():
     accelerator, model, optimizer = prepared()
     with accelerator.no_sync(model):
@@ -65,6 +82,17 @@ def step_before_backward_gw002():
     accelerator.backward(loss, retain_graph=True)
     optimizer.step()
     accelerator.backward(loss)
+
+
+def own_features_among_the_gathered():
+    accelerator, model, optimizer = prepared()
+    own = model(batch())
+    gathered = [torch.empty_like(own) for _ in range(accelerator.num_processes)]
+    torch.distributed.all_gather(gathered, own)
+    gathered[accelerator.process_index] = own
+    accelerator.backward(torch.cat(gathered).square().sum())
+    optimizer.step()
+    return model
 
 
 def gather_alone_gw007():
