@@ -5,7 +5,7 @@
 
 /* A training loop may test for its last iteration, as in `i + 1 == len(loader)`. The paths on which its length is not
  * the number of iterations that ran would go on as if that iteration never came. False if that is all of them. */
-static bool tie_length(gw_py_run *run, const gw_py_loop *loop, gw_value length) {
+static bool tie_length(gw_py_run *run, gw_py_loop *loop, gw_value length) {
     if (!gw_py_loop_trains(run, loop) || length.kind != GW_VALUE_UNKNOWN || !length.term->cuts) {
         return true;
     }
@@ -13,6 +13,7 @@ static bool tie_length(gw_py_run *run, const gw_py_loop *loop, gw_value length) 
     if (fits != GW_NEVER) {
         gw_sim_cut_off(&run->sim, gw_without(GW_PY_GUARDS(run), GW_PY_PATH(run), fits));
     }
+    loop->saw_last |= fits != GW_NEVER;
     return fits != GW_NEVER;
 }
 
@@ -112,6 +113,7 @@ static void iterate_range(gw_py_run *run, const gw_py_object *range, gw_py_consu
         gw_py_loop_take(run, &loop, consumer, jumps ? left.counted : paths, range_element(run, range, index));
         if (jumps) {
             ran_all = false;
+            loop.saw_last = true;
             break;
         }
     }

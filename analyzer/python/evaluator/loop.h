@@ -12,6 +12,7 @@ struct gw_py_loop {
     uint64_t cost;
     uint32_t serial, backwards, forwards, training_loops, first_extended;
     int64_t iterations;
+    bool saw_last; /* although it did not run all */
 };
 
 void gw_py_loop_begin(gw_py_run *run, gw_py_loop *loop);

@@ -68,6 +68,18 @@ void gw_py_loop_take(gw_py_run *run, gw_py_loop *loop, gw_py_consumer consumer, 
     gw_py_rejoin(run, others);
 }
 
+/* A program may synchronise only in the last iteration, and find that out in a way that the analysis cannot follow. */
+static void doubt_unreduced(gw_py_run *run, const gw_py_loop *loop) {
+    gw_guard excused = gw_without(GW_PY_GUARDS(run), GW_PY_PATH(run), run->sim.guess);
+    for (guint i = 0; i < run->sim.wrappers->len; i++) {
+        const gw_sim_module *wrapper = run->sim.wrappers->pdata[i];
+        for (guint j = 0; wrapper->ddp.armed_at > loop->serial && j < wrapper->ddp.parameters->len; j++) {
+            gw_sim_tensor *parameter = g_array_index(wrapper->ddp.parameters, gw_sim_part, j).pointer;
+            parameter->unreduced = gw_without(GW_PY_GUARDS(run), parameter->unreduced, excused);
+        }
+    }
+}
+
 void gw_py_loop_end(gw_py_run *run, gw_py_loop *loop, bool ran_all) {
     gw_py_items *log = &run->extended;
     uint32_t kept = loop->first_extended;
@@ -84,6 +96,9 @@ void gw_py_loop_end(gw_py_run *run, gw_py_loop *loop, bool ran_all) {
     }
     if (!ran_all && run->sim.forward) {
         gw_sim_leave_out(&run->sim);
+    }
+    if (!ran_all && !loop->saw_last && gw_py_loop_trains(run, loop)) {
+        doubt_unreduced(run, loop);
     }
     run->loop = loop->outer;
     log->count = run->loop ? kept : 0;

@@ -7,8 +7,14 @@ enum { SMALL_TABLE = 8 };
 const gw_py_object gw_py_constants[4] = {
     {.kind = GW_PY_IS_CONSTANT}, {.kind = GW_PY_IS_CONSTANT}, {.kind = GW_PY_IS_CONSTANT}, {.kind = GW_PY_IS_CONSTANT}};
 
+/* Each call makes a tuple and a dict, so these get no more room than they need. */
+static size_t size_of(gw_py_object_kind kind) {
+    bool is_small = kind == GW_PY_IS_INSTANCE || (kind >= GW_PY_IS_LIST && kind <= GW_PY_IS_SET);
+    return is_small ? offsetof(gw_py_object, list) + sizeof((gw_py_object *)NULL)->list : sizeof(gw_py_object);
+}
+
 gw_py_object *gw_py_new(gw_py_run *run, gw_py_object_kind kind) {
-    gw_py_object *object = GW_NEW(&run->sim.space.arena, gw_py_object);
+    gw_py_object *object = gw_arena_allocate(&run->sim.space.arena, size_of(kind));
     object->kind = kind;
     object->serial = ++run->sim.space.serial;
     object->alive = GW_PY_PATH(run);

@@ -94,6 +94,14 @@ GW_PY_INTRINSIC(bind) {
     return gw_py_value(method);
 }
 
+/* A name that is unknown stands for itself, so `setattr(self, f"b{size}", block)` is found again. */
+static const char *name_in(gw_value name) {
+    if (name.kind != GW_VALUE_UNKNOWN) {
+        return gw_py_text_in(name);
+    }
+    return gw_py_intern_format("<name %u%+" G_GINT64_FORMAT ">", name.term->serial, name.number);
+}
+
 /* With a name that is unknown, an attribute of a module or a model may be any code at all. */
 static gw_value attribute_by_unknown(gw_py_run *run, gw_value owner, gw_value name) {
     const gw_py_object *instance = gw_py_as(owner, GW_PY_IS_INSTANCE);
@@ -120,7 +128,10 @@ static gw_guard is_made_up(gw_py_run *run, gw_value owner, gw_value found) {
 
 GW_PY_INTRINSIC(get_attribute) {
     if (in[1].kind != GW_VALUE_TEXT) {
-        return attribute_by_unknown(run, in[0], in[1]);
+        gw_value known = name_in(in[1]) && in[0].kind == GW_VALUE_OBJECT
+                             ? gw_py_lookup_plainly(run, in[0], name_in(in[1]))
+                             : GW_PY_ABSENT;
+        return gw_py_or_else(run, known, attribute_by_unknown(run, in[0], in[1]));
     }
     if (gw_py_is_absent(in[2])) {
         return gw_py_attribute(run, in[0], in[1].text);
@@ -147,8 +158,8 @@ GW_PY_INTRINSIC(plain_attribute) {
 
 /* Without a value, these two delete. */
 GW_PY_INTRINSIC(set_attribute) {
-    if (in[1].kind == GW_VALUE_TEXT) {
-        gw_py_set_attribute(run, in[0], in[1].text, in[2]);
+    if (name_in(in[1])) {
+        gw_py_set_attribute(run, in[0], name_in(in[1]), in[2]);
     }
     return GW_PY_NONE;
 }

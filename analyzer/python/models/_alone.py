@@ -4,6 +4,8 @@ from typing import Any
 
 from . import _gw
 
+_NAMES_OF_CODE = "model|net|optim|criterion|loss|generator|discriminator|module|encoder|diffusion"
+
 
 def _required(function: Any, skipped: int = 0) -> Any:
     return [(name, kind) for name, kind, has_default, _ in _gw.signature(function)[skipped:] if not has_default]
@@ -12,6 +14,10 @@ def _required(function: Any, skipped: int = 0) -> Any:
 def _call(function: Any, parameters: Any, make: Any) -> Any:
     positional = [make(name) for name, kind in parameters if kind == "positional"]
     return function(*positional, **{name: make(name) for name, kind in parameters if kind == "keyword"})
+
+
+def _construct(cls: Any, make: Any) -> Any:
+    return _call(cls, _required(cls.__init__, 1), make)
 
 
 def _data(name: str) -> Any:
@@ -23,25 +29,15 @@ def _anything(name: str) -> Any:
         return _gw.rank()
     if name == "world_size":
         return _gw.world_size()
-    words = (
-        "model",
-        "net",
-        "optim",
-        "criterion",
-        "loss",
-        "generator",
-        "discriminator",
-        "module",
-        "encoder",
-        "diffusion",
+    is_code = _gw.matches(_NAMES_OF_CODE, name.lower()) is not None and not name.endswith(
+        ("_name", "_path", "_dir", "_weight")
     )
-    is_code = any([word in name.lower() for word in words]) and not name.endswith(("_name", "_path", "_dir", "_weight"))
     return _gw.unseen_object("the argument " + name) if is_code else _gw.unknown()
 
 
 def check_layer(cls: Any, method: str) -> None:
     if _gw.is_known(cls) and isinstance(cls, type) and issubclass(cls, _gw.Module):
-        layer = _call(cls, _required(cls.__init__, 1), _data)
+        layer = _construct(cls, _data)
         forward = getattr(layer, method)
         outputs = _call(layer, _required(forward), _data)
         _gw.backward(_gw.tensors_in(outputs), None, True)
@@ -52,7 +48,7 @@ def check_trainer(owner: Any, name: str) -> None:
 
     init_process_group()
     if _gw.is_known(owner) and isinstance(owner, type):
-        owner = _call(owner, _required(owner.__init__, 1), _anything)
+        owner = _construct(owner, _anything)
         if hasattr(type(owner), "_train_alone"):
             owner._train_alone()
             return
