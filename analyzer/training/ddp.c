@@ -202,6 +202,7 @@ void gw_sim_reduce(gw_sim *sim, gw_sim_module *wrapper, bool is_whole) {
     start_over(sim, wrapper, reduces);
     sim->reducers += wrapper->ddp.reduced_by == NULL;
     wrapper->ddp.reduced_by = sim->trail;
+    wrapper->ddp.reduced_at = sim->space.serial;
     g_autoptr(GArray) parameters = wrapper->ddp.reduces_all
                                        ? gw_sim_tensors_under(sim, wrapper->members[0].value, GW_MEMBER_PARAMETER)
                                        : g_array_ref(wrapper->ddp.parameters);

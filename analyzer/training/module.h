@@ -48,6 +48,7 @@ struct gw_sim_module {
         gw_guard reached;      /* by the backward that is running */
         GArray *parameters;    /* of gw_sim_part: those that it reduces */
         const gw_trail *reduced_by;
+        uint32_t reduced_at;
         uint32_t forward_serial, armed_at; /* of its latest forward, and of the one that armed it */
         gw_guard unfinished,
             was_reported;   /* the reducer has some gradients, and waits for others; a step has said so */

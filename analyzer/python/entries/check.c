@@ -9,6 +9,7 @@
 #include "analyzer/project/paths.h"
 #include "analyzer/python/entries/pins.h"
 #include "analyzer/python/entries/survey.h"
+#include "analyzer/python/evaluator/search.h"
 #include "analyzer/python/evaluator/sites.h"
 
 #include <stdatomic.h>
@@ -148,7 +149,7 @@ static const gw_py_file *read_source(const checking *c, gw_py_reader *reader, so
 static void check_script(const checking *c, gw_py_reader *reader, source *s) {
     size_t size = 0;
     g_autofree char *text = gw_py_read_bytes(reader, s->path, &size);
-    s->hints = gw_py_hints_in(text ? text : "", size);
+    s->hints = gw_py_hints_in(text ? text : "", size, gw_py_is_in_package(reader, s->path));
     const gw_py_file *file = s->hints.may_be_script || s->is_named ? read_source(c, reader, s) : NULL;
     gw_py_target main = {NULL, file ? gw_py_main_function(file) : NULL};
     if (file && (gw_py_is_script(file) || main.function || s->is_named)) {
@@ -274,10 +275,11 @@ static bool any_matters(const gw_project *project, const GPtrArray *files) {
     for (guint i = 0; i < files->len && !matters; i++) {
         g_autofree char *text = NULL;
         gsize size = 0;
-        matters = (!project->changed &&
-                   g_ptr_array_find_with_equal_func(project->paths, files->pdata[i], g_str_equal, NULL)) ||
-                  (g_file_test(files->pdata[i], G_FILE_TEST_IS_REGULAR) &&
-                   g_file_get_contents(files->pdata[i], &text, &size, NULL) && gw_py_hints_in(text, size).uses_torch);
+        matters =
+            (!project->changed &&
+             g_ptr_array_find_with_equal_func(project->paths, files->pdata[i], g_str_equal, NULL)) ||
+            (g_file_test(files->pdata[i], G_FILE_TEST_IS_REGULAR) &&
+             g_file_get_contents(files->pdata[i], &text, &size, NULL) && gw_py_hints_in(text, size, false).uses_torch);
     }
     return matters;
 }

@@ -74,7 +74,8 @@ static gw_py_run *run_once(const gw_py_program *program, gw_trial *trial, bool a
     setup.ops = gw_py_op_table();
     setup.natives = gw_py_intrinsics;
     setup.script = program->file->path;
-    setup.defers_globals = program->kind == GW_PY_LAYERS;
+    setup.defers_globals = program->kind != GW_PY_SCRIPT;
+    setup.samples_loops = program->kind == GW_PY_LAYERS;
 
     setup.trial = trial;
     setup.alone = alone;

@@ -41,15 +41,17 @@ static bool has_top_level_code(const char *text, size_t size) {
             return true;
         }
     }
-    return mentions(text, size, "__main__") || mentions(text, size, "\ndef main()");
+    return false;
 }
 
-gw_py_hints gw_py_hints_in(const char *text, size_t size) {
+gw_py_hints gw_py_hints_in(const char *text, size_t size, bool is_in_package) {
     bool uses_torch = mentions_any(text, size, WORDS("torch", "lightning", "accelerate", "transformers"));
     bool may_train = mentions_any(text, size, WORDS(".backward(", "manual_backward(", "def training_step"));
+    bool has_main = mentions_any(text, size, WORDS("__main__", "\ndef main()"));
+    bool can_start = has_main || ((may_train || !is_in_package) && has_top_level_code(text, size));
     return (gw_py_hints){
         .uses_torch = uses_torch,
-        .may_be_script = has_top_level_code(text, size) && (may_train || speaks_of_training(text, size)),
+        .may_be_script = can_start && (may_train || speaks_of_training(text, size)),
         .may_train = may_train,
         .may_overwrite =
             uses_torch && mentions(text, size, "def forward") &&
@@ -145,14 +147,28 @@ gw_py_target gw_py_outermost_caller(const gw_py_file *file, gw_py_target target)
     return target;
 }
 
+/* Not `i += 1`, `outputs += (x,)` or `options["name"] = x`. */
+static bool may_assign_to_tensor(const gw_py_node *node) {
+    if (node->kind != GW_PY_AUGMENT && node->kind != GW_PY_ASSIGN) {
+        return false;
+    }
+    const gw_py_node *second = gw_py_child(node, 1);
+    if (node->kind == GW_PY_ASSIGN) {
+        return second->kind == GW_PY_SUBSCRIPT && gw_py_child(second, 1)->kind != GW_PY_TEXT;
+    }
+    bool counts = second->kind == GW_PY_INTEGER && second->integer == 1 && node->detail == GW_PY_ADD;
+    return !counts && second->kind != GW_PY_TUPLE && second->kind != GW_PY_LIST && second->kind != GW_PY_TEXT &&
+           second->kind != GW_PY_JOINED;
+}
+
 static bool overwrites(const gw_py_node *node) {
     const char *name = called_name(node);
     size_t length = name ? strlen(name) : 0;
     bool has_flag = name && node->count > 1 && gw_py_child(node, node->count - 1)->kind == GW_PY_BOOLEAN &&
                     (strstr(name, "LU") || strstr(name, "ropout") || strstr(name, "lu"));
-    bool found = node->kind == GW_PY_AUGMENT || has_flag ||
+    bool found = may_assign_to_tensor(node) || has_flag ||
                  (length > 1 && name[length - 1] == '_' && name[length - 2] != '_') ||
-                 (node->kind == GW_PY_ASSIGN && gw_py_child(node, 1)->kind == GW_PY_SUBSCRIPT) ||
+
                  (node->kind == GW_PY_KEYWORD && node->has_text &&
                   (strcmp(node->text, "inplace") == 0 || node->text == gw_py_name.out));
     /* Initialising weights is in place too, but comes before any forward. */

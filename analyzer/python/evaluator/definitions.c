@@ -169,13 +169,21 @@ static gw_value decorate(gw_py_run *run, const gw_value *decorator, const void *
     return GW_PY_CALL(run, gw_py_helper(run, "run_within"), *decorator, d->defined);
 }
 
+/* Where one class of a library is checked alone, working out its docstrings would cost more than all the rest. */
+static bool only_annotates(const gw_py_run *run, const gw_py_node *decorator) {
+    const gw_py_node *named = decorator->kind == GW_PY_CALL ? gw_py_child(decorator, 0) : decorator;
+    return run->setup.defers_globals && !run->frame->file->is_model && named->has_text &&
+           (strstr(named->text, "doc") || strstr(named->text, "deprecat"));
+}
+
 void gw_py_execute_definition(gw_py_run *run, const gw_py_node *statement) {
     bool is_class = statement->kind == GW_PY_CLASS;
     uint32_t first = is_class ? 3 : 2;
     uint32_t count = MIN(statement->count - first, MOST_DECORATORS);
     gw_value decorators[MOST_DECORATORS];
     for (uint32_t i = 0; i < count; i++) {
-        decorators[i] = gw_py_evaluate(run, gw_py_child(statement, first + i));
+        const gw_py_node *decorator = gw_py_child(statement, first + i);
+        decorators[i] = only_annotates(run, decorator) ? gw_py_unknown(run) : gw_py_evaluate(run, decorator);
     }
     decoration d = {is_class ? define_class(run, statement) : gw_py_make_function(run, statement), is_class};
     while (count-- > 0) {

@@ -52,7 +52,7 @@ bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loo
     if (gw_py_loop_trains(run, loop)) {
         return done >= (run->training_loops != loop->training_loops ? FEW_ITERATIONS : TRAINING_ITERATIONS);
     }
-    if (kind == GW_PY_OF_UNKNOWN_LENGTH || run->forwards != loop->forwards) {
+    if (kind == GW_PY_OF_UNKNOWN_LENGTH || run->forwards != loop->forwards || run->setup.samples_loops) {
         return done >= FEW_ITERATIONS;
     }
     return done >= MOST_COUNTED || (done >= FEW_ITERATIONS && run->sim.space.cost - loop->cost > MOST_COUNTED_COST);
@@ -73,7 +73,7 @@ static void doubt_unreduced(gw_py_run *run, const gw_py_loop *loop) {
     gw_guard excused = gw_without(GW_PY_GUARDS(run), GW_PY_PATH(run), run->sim.guess);
     for (guint i = 0; i < run->sim.wrappers->len; i++) {
         const gw_sim_module *wrapper = run->sim.wrappers->pdata[i];
-        for (guint j = 0; wrapper->ddp.armed_at > loop->serial && j < wrapper->ddp.parameters->len; j++) {
+        for (guint j = 0; wrapper->ddp.reduced_at > loop->serial && j < wrapper->ddp.parameters->len; j++) {
             gw_sim_tensor *parameter = g_array_index(wrapper->ddp.parameters, gw_sim_part, j).pointer;
             parameter->unreduced = gw_without(GW_PY_GUARDS(run), parameter->unreduced, excused);
         }

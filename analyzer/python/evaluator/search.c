@@ -49,6 +49,11 @@ static bool is_package(gw_py_reader *reader, const char *folder) {
     return gw_py_probe(reader, initialiser) == GW_PY_A_FILE;
 }
 
+bool gw_py_is_in_package(gw_py_reader *reader, const char *path) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    return is_package(reader, folder) && !g_str_has_suffix(path, "/__main__.py");
+}
+
 /* The name starts above the outermost package. A folder inside one needs no `__init__.py`. */
 const char *gw_py_module_name(gw_py_reader *reader, const char *path, const char *root, const char **folder) {
     g_autofree char *start = g_path_get_dirname(path);

@@ -18,6 +18,7 @@ gw_py_location gw_py_locate_model(gw_py_reader *reader, const char *name);
 gw_py_location gw_py_locate_in_project(gw_py_run *run, const char *name);
 /* Whether models/harmless.txt lists the first part of this dotted name. */
 bool gw_py_is_harmless(const char *name);
+bool gw_py_is_in_package(gw_py_reader *reader, const char *path);
 /* The dotted name by which a file is imported, and in `folder` where that name starts. */
 const char *gw_py_module_name(gw_py_reader *reader, const char *path, const char *root, const char **folder);
 

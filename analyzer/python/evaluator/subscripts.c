@@ -67,11 +67,12 @@ static gw_value slice_text(gw_py_run *run, const gw_value *values, const void *t
         return gw_py_unknown(run);
     }
     g_autoptr(GString) part = g_string_new(NULL);
+    const char *letter = text;
     for (int64_t at = e.start; is_within(&e, at); at += e.step) {
-        const char *letter = g_utf8_offset_to_pointer(text, at);
+        letter = g_utf8_offset_to_pointer(letter, at == e.start ? at : e.step);
         g_string_append_len(part, letter, g_utf8_next_char(letter) - letter);
-        run->sim.space.cost += 1 + (uint64_t)at / 64;
     }
+    run->sim.space.cost += (uint64_t)values[3].number / 16;
     return gw_py_new_text(part->str);
 }
 
