@@ -1,3 +1,7 @@
+/* An operation is carried out for each pair of alternatives of its operands. Known numbers are computed. An unknown
+ * integer is a term plus a constant, so sums stay exact: (n + 1) - n is 1. A remainder by a small number is spelled out
+ * as a choice, so that i % 2 is "0 where p, else 1". Anything else gives a new unknown, which is the same one whenever
+ * the operands are the same. */
 #include "analyzer/values/arithmetic.h"
 
 #include "analyzer/values/watch.h"

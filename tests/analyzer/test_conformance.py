@@ -1,4 +1,4 @@
-"""PyTorch's verdict on each conformance scenario, predicted without running it."""
+"""What PyTorch does with each conformance scenario, predicted without running it."""
 
 import os
 import sys
@@ -39,8 +39,8 @@ def test_the_first_failure_of_every_scenario_is_named_and_clean_ones_are_silent(
     findings = by_program(report)
     predicted, observed = {}, {}
     for number, (scenario, source) in enumerate(zip(SCENARIOS, sources)):
-        verdict = scenario["torch"]
+        outcome = scenario["torch"]
         predicted[scenario["id"]] = prediction(findings.get(str(number), []), source.step_lines[0])
-        observed[scenario["id"]] = (verdict["raises_at"], scenario_c.first_failure(scenario), verdict["unreduced_at"])
+        observed[scenario["id"]] = (outcome["raises_at"], scenario_c.first_failure(scenario), outcome["unreduced_at"])
     assert predicted == observed
     assert report["notes"] == []

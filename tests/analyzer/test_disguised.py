@@ -23,18 +23,18 @@ def main_file(count):
 
 def by_scenario(project, rows):
     """From (rule, write's file and line, backward's file and line) to sets of (rule, write's step, backward's step)."""
-    breaches = {number: set() for number in range(COUNT)}
+    conflicts = {number: set() for number in range(COUNT)}
     for rule, write_file, write_line, backward_file, backward_line in rows:
         number, write = project.steps[Path(write_file).name, write_line]
         backward = write if rule == "GW005" else project.steps[Path(backward_file).name, backward_line][1]
-        breaches[number].add((rule, write, backward))
-    return breaches
+        conflicts[number].add((rule, write, backward))
+    return conflicts
 
 
-def until_first_failure(breaches):
+def until_first_failure(conflicts):
     """A job stops at its first failing backward; the analyzer goes on."""
-    stop = min((backward for rule, _, backward in breaches if rule != "GW005"), default=None)
-    return {breach for breach in breaches if stop is None or breach[2] <= stop}
+    stop = min((backward for rule, _, backward in conflicts if rule != "GW005"), default=None)
+    return {breach for breach in conflicts if stop is None or breach[2] <= stop}
 
 
 def test_the_analyzer_agrees_with_the_runtime_on_scenarios_in_random_styles(gradwatch, run_program, tmp_path):

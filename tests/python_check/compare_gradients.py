@@ -38,4 +38,9 @@ for original, fixed in zip(scripts[::2], scripts[1::2]):
     with torch.autograd.graph.saved_tensors_hooks(lambda tensor: tensor.detach().clone(), lambda copy: copy):
         expected = gradients_of(original)
     assert expected, original
-    torch.testing.assert_close(gradients_of(fixed), expected, msg=lambda text, fixed=fixed: f"{fixed}: {text}")
+    found = gradients_of(fixed)
+    torch.testing.assert_close(found, expected, msg=lambda text, fixed=fixed: f"{fixed}: {text}")
+    own = torch.cat([gradient.flatten() for gradient in found])
+    of_rank_0 = own.clone()
+    dist.broadcast(of_rank_0, 0)
+    assert torch.equal(own, of_rank_0), f"{fixed}: the gradients were not averaged"

@@ -1,4 +1,4 @@
-/* Programs whose verdict rests on a small helper. test_hidden.py takes each helper's source away in turn. */
+/* Programs whose findings rest on a small helper. test_hidden.py takes each helper's source away in turn. */
 #include "cases.h"
 
 typedef struct {
