@@ -34,7 +34,7 @@ def by_scenario(project, rows):
 def until_first_failure(conflicts):
     """A job stops at its first failing backward; the analyzer goes on."""
     stop = min((backward for rule, _, backward in conflicts if rule != "GW005"), default=None)
-    return {breach for breach in conflicts if stop is None or breach[2] <= stop}
+    return {conflict for conflict in conflicts if stop is None or conflict[2] <= stop}
 
 
 def test_the_analyzer_agrees_with_the_runtime_on_scenarios_in_random_styles(gradwatch, run_program, tmp_path):
