@@ -144,12 +144,22 @@ static void joining_ends_at_the_deadline_if_a_rank_never_comes(void **state) {
     on_two_ranks(join_alone, false);
 }
 
+/* The deadline also covers the first `calls`, which must succeed. The emulator lets no rank be late for those. */
+static double join_with_short_deadline(const rank_state *self, const char *calls) {
+    const double seconds = emulator() ? impatient_seconds : 20;
+    setenv("GW_EMULATOR_IN_STEP", calls, 1);
+    meet(self);
+    if (emulator() && self->rank == 1) {
+        usleep((useconds_t)(2e6 * seconds)); /* as on a busy host */
+    }
+    CHECK(self->nccl->join(self->id, self->rank, 2, seconds));
+    return seconds;
+}
+
 static void reduce_alone(rank_state *self) {
     float value;
     bool done;
-    /* The deadline covers joining too, which takes real GPUs and busy hosts a while. */
-    meet(self);
-    CHECK(self->nccl->join(self->id, self->rank, 2, emulator() ? 2 : 20));
+    join_with_short_deadline(self, "1");
     if (self->rank == 0) {
         gw_kernel_error error = self->nccl->all_reduce_sum(self->data, COUNT);
         error = error ? error : self->gpu->download(&value, self->data, sizeof value);
@@ -170,8 +180,7 @@ static void a_wait_behind_a_lost_peer_ends_at_the_deadline_and_stays_failed(void
 
 static void launch_behind_a_lost_peer(rank_state *self) {
     const gw_strided first = {self->data, {1}};
-    meet(self);
-    CHECK(self->nccl->join(self->id, self->rank, 2, emulator() ? 2 : 20));
+    join_with_short_deadline(self, "2");
     /* NCCL connects the ranks in the first collective, and would notice the loss there. */
     CHECK(self->nccl->all_reduce_sum(self->data, COUNT));
     CHECK(self->gpu->synchronize());
@@ -213,11 +222,9 @@ static void aborting_ends_even_if_the_other_rank_does_not_abort(void **state) {
 }
 
 static void idle_between_collectives(rank_state *self) {
-    const unsigned seconds = emulator() ? 2 : 20;
-    meet(self);
-    CHECK(self->nccl->join(self->id, self->rank, 2, seconds));
+    const double seconds = join_with_short_deadline(self, "2");
     CHECK(self->nccl->all_reduce_sum(self->data, COUNT));
-    usleep(seconds * 1300000);
+    usleep((useconds_t)(1.5e6 * seconds));
     assert_float_equal(read_float(self->gpu, self->data + 7), 114, 0);
 }
 

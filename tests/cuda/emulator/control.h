@@ -5,6 +5,7 @@
  *   GW_EMULATOR_ARCHITECTURE the compute capability of each GPU, times ten (90)
  *   GW_EMULATOR_MEMORY_MIB   the memory of each GPU (8192)
  *   GW_EMULATOR_ABORT_HANGS  1 keeps ncclCommAbort from returning, as a peer that never aborts can (0)
+ *   GW_EMULATOR_IN_STEP      so many of NCCL's first calls, the join included, wait for all ranks, however late (0)
  *   GW_EMULATOR_REVERSE      1 runs blocks and threads from the last to the first (0) */
 #ifndef GRADWATCH_TESTS_CUDA_EMULATOR_CONTROL_H
 #define GRADWATCH_TESTS_CUDA_EMULATOR_CONTROL_H

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "tests/cuda/emulator/emulator.h"
 #include "tests/cuda/emulator/mailbox.h"
@@ -47,6 +48,13 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId *uniqueId) {
     return ncclSuccess;
 }
 
+/* Keeps the emulator locked, so that no other thread sees the round unfinished either. */
+static void await_peers_if_in_step(const gw_mailbox *box, int64_t round) {
+    while (round < gw_emulator_setting("GW_EMULATOR_IN_STEP", 0) && !gw_mailbox_has_all(box, round)) {
+        usleep(1000);
+    }
+}
+
 ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId commId, int rank, ncclConfig_t *config) {
     ENTER_DOUBLE(ncclSystemError);
     REQUIRE(config && config->blocking == 0, "%s: a blocking communicator can stall past any deadline", __func__);
@@ -57,6 +65,7 @@ ncclResult_t ncclCommInitRankConfig(ncclComm_t *comm, int nranks, ncclUniqueId c
     memcpy(created->box.name, commId.internal + sizeof commId - GW_MAILBOX_NAME_BYTES, GW_MAILBOX_NAME_BYTES - 1);
     REQUIRE(*created->box.name, "%s: the id is not from ncclGetUniqueId", __func__);
     gw_mailbox_post(&created->box, 0, &(gw_message_header){.device = created->device}, NULL, 0);
+    await_peers_if_in_step(&created->box, 0);
     gw_emulator.communicators++;
     *comm = created;
     return ncclInProgress;
@@ -103,6 +112,7 @@ static bool send_share(void *payload) {
         gw_arena_require(call->send, call->bytes, "the send buffer");
         gw_arena_require(call->receive, received_bytes(call), "the receive buffer");
         gw_mailbox_post(&call->comm->box, call->round, &call->header, call->send, call->bytes);
+        await_peers_if_in_step(&call->comm->box, call->round);
         gw_arena_poison(call->receive, received_bytes(call));
     }
     return true;
