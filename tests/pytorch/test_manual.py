@@ -52,7 +52,7 @@ def test_the_readme(follow):
 
 @pytest.mark.parametrize("pytorch", ["old"], indirect=True)
 def test_the_walkthrough(follow):
-    *failing, explain, protected, edit, check, fixed = follow("docs/walkthrough.md")
+    *failing, explain, protected, _diff, fix, fixed = follow("docs/walkthrough.md")
     assert [result.returncode for result in failing] == [1, 1, 1]
-    assert [result.returncode for result in (explain, protected, edit, check, fixed)] == [0] * 5
+    assert [result.returncode for result in (explain, protected, fix, fixed)] == [0] * 4
     assert re.findall("final loss .*", protected.stdout) == re.findall("final loss .*", fixed.stdout)
