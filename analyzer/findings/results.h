@@ -36,6 +36,9 @@ gw_results *gw_results_fork(const gw_results *parent);
 void gw_results_merge(gw_results *results, gw_results *other);
 /* Sorts by place, drops repeats, and counts. */
 void gw_results_finish(gw_results *results);
+/* All but the findings and the omissions, for a cache. The variant is floating. */
+GVariant *gw_results_pack(const gw_results *results);
+void gw_results_unpack(gw_results *results, GVariant *packed);
 void gw_results_free(gw_results *results);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(gw_results, gw_results_free)
 

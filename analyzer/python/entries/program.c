@@ -5,7 +5,7 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 #include "analyzer/training/collective.h"
 
-enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 400 * 1000, MOST_FORGIVEN = 6 };
+enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 150 * 1000, MOST_FORGIVEN = 6 };
 
 /* Where a program takes too long to follow, it is tried again with fewer paths. */
 typedef enum { EVERYWHERE, ON_THE_SPINE, NOWHERE } branching;
@@ -109,7 +109,7 @@ static bool has_free_options(const gw_py_run *run) {
 static void prepare_attempt(gw_py_program *program, size_t attempt, const gw_py_run *failed) {
     gw_py_setup *setup = &program->setup;
     setup->variation = program->kind == GW_PY_LAYERS ? GW_PY_VARY_NOTHING : attempts[attempt].variation;
-    setup->budget = attempts[attempt].steps;
+    setup->budget = program->kind == GW_PY_LAYERS ? STEPS_FOR_A_LAYER : attempts[attempt].steps;
     setup->guard_budget = attempts[attempt].guard_work;
     if (!failed) {
         return;
@@ -144,6 +144,8 @@ gw_py_run *gw_py_run_program(gw_py_program *program) {
     gw_py_run *run = NULL;
     bool dropped_options = false;
     for (size_t attempt = 0; attempt < G_N_ELEMENTS(attempts) && (!run || run->sim.stopped); attempt++) {
+        bool has_few_paths = run && run->options->len == 0 && GW_PY_GUARDS(run)->work < GUARD_WORK / 100;
+        attempt = has_few_paths ? G_N_ELEMENTS(attempts) - 1 : attempt;
         dropped_options |= run && attempts[attempt].variation != GW_PY_VARY_ALL && has_free_options(run);
         prepare_attempt(program, attempt, run);
         g_clear_pointer(&run, gw_py_run_free);

@@ -31,6 +31,16 @@ static bool speaks_of_training(const char *text, size_t size) {
                         WORDS(".backward(", ".fit(", ".learn(", "distributed", "finetun", "fine_tun", "optim"));
 }
 
+/* A command inside a package imports most of that package, so it takes more than a word to run one. */
+static bool starts_training(const char *text, size_t size, const char *path) {
+    const char *name = strrchr(path, '/');
+    return mentions_any(
+               text, size,
+               WORDS(".fit(", "train(", "Trainer", "DistributedDataParallel", "init_process_group", "spawn(")) ||
+           (mentions_any(name, strlen(name), WORDS("train", "tune", "run", "/main", "/cli.")) &&
+            speaks_of_training(text, size));
+}
+
 /* A line at the top level that is a call, a loop or a test, unlike the imports and definitions of a library's file. */
 static bool has_top_level_code(const char *text, size_t size) {
     for (const char *line = text; line && line < text + size; line = memchr(line, '\n', size - (size_t)(line - text))) {
@@ -44,14 +54,15 @@ static bool has_top_level_code(const char *text, size_t size) {
     return false;
 }
 
-gw_py_hints gw_py_hints_in(const char *text, size_t size, bool is_in_package) {
+gw_py_hints gw_py_hints_in(const char *text, size_t size, const char *path, bool is_in_package) {
     bool uses_torch = mentions_any(text, size, WORDS("torch", "lightning", "accelerate", "transformers"));
     bool may_train = mentions_any(text, size, WORDS(".backward(", "manual_backward(", "def training_step"));
     bool has_main = mentions_any(text, size, WORDS("__main__", "\ndef main()"));
     bool can_start = has_main || ((may_train || !is_in_package) && has_top_level_code(text, size));
     return (gw_py_hints){
         .uses_torch = uses_torch,
-        .may_be_script = can_start && (may_train || speaks_of_training(text, size)),
+        .may_be_script = can_start && (may_train || (is_in_package ? starts_training(text, size, path)
+                                                                   : speaks_of_training(text, size))),
         .may_train = may_train,
         .may_overwrite =
             uses_torch && mentions(text, size, "def forward") &&

@@ -9,7 +9,7 @@ typedef struct {
     bool may_be_script, may_train, may_overwrite;
 } gw_py_hints;
 
-gw_py_hints gw_py_hints_in(const char *text, size_t size, bool is_in_package);
+gw_py_hints gw_py_hints_in(const char *text, size_t size, const char *path, bool is_in_package);
 
 /* Whether its top level does more than define things. */
 bool gw_py_is_script(const gw_py_file *file);

@@ -17,7 +17,7 @@ static gw_value run_body(gw_py_run *run, gw_py_code code, const gw_py_consumer *
     frame.consumer = consumer;
     frame.consumer_trail = outer;
     if (!code.file->is_model) {
-        g_hash_table_add(run->entered, (gpointer)code.node);
+        g_hash_table_insert(run->entered, (gpointer)code.node, (gpointer)code.file);
     }
     gw_value result = GW_PY_NONE;
     if (code.node->kind == GW_PY_LAMBDA) {
@@ -261,8 +261,9 @@ gw_value gw_py_evaluate_call(gw_py_run *run, const gw_py_node *node) {
     if (named->kind == GW_PY_ATTRIBUTE) {
         gw_value owner = gw_py_without_none(run, callee);
         run->frame->node = named;
-        if (named->text == gw_py_name.backward || named->text == gw_py_name.manual_backward) {
-            g_hash_table_add(run->entered, (gpointer)node);
+        if ((named->text == gw_py_name.backward || named->text == gw_py_name.manual_backward) &&
+            !run->frame->file->is_model) {
+            g_hash_table_insert(run->entered, (gpointer)node, (gpointer)run->frame->file);
         }
         if (gw_py_find_method(run, owner, named->text, &callee)) {
             gw_py_add_argument(run, &arguments, owner);

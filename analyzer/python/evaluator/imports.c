@@ -346,6 +346,9 @@ bool gw_py_defer(gw_py_run *run, const gw_py_node *statement) {
         bool is_decorated = statement->count > (statement->kind == GW_PY_DEF ? 2 : 3);
         name = is_model && is_decorated ? NULL : gw_py_defined_name(run, statement->text);
     } else if (statement->kind == GW_PY_ASSIGN && !is_model && statement->count == 2) {
+        if (gw_py_child(statement, 1)->kind == GW_PY_SUBSCRIPT) {
+            return true; /* such as a package that puts a lazy one in its place in sys.modules */
+        }
         name = gw_py_child(statement, 1)->kind == GW_PY_NAME ? gw_py_child(statement, 1)->text : NULL;
     } else if (!is_model) {
         return statement->kind == GW_PY_EXPRESSION || statement->kind == GW_PY_FOR || statement->kind == GW_PY_WHILE ||

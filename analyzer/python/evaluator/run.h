@@ -116,9 +116,9 @@ struct gw_py_run {
     gw_py_object *builtins;
     gw_py_object *types[GW_PY_TYPE_COUNT]; /* by gw_py_object_kind, and then by gw_py_type_index */
     GArray *options;                       /* of gw_py_option */
-    GHashTable *entered;                   /* the nodes of the user's functions, and of calls of `backward`, that ran */
-    GHashTable *unparsed;                  /* the needed gw_py_files that do not parse */
-    GHashTable *spine;                     /* the functions that led to a backward or a collective */
+    GHashTable *entered;  /* from the user's functions and calls of `backward` that ran to their files */
+    GHashTable *unparsed; /* the needed gw_py_files that do not parse */
+    GHashTable *spine;    /* the functions that led to a backward or a collective */
     gw_py_table outcome_guards;
     gw_guard wished_outcome; /* of a test that goes one way */
     uint32_t outcomes;

@@ -10,12 +10,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { LARGEST_FILE = 64 << 20, COMMAND_WORDS = 7 };
+enum { LARGEST_FILE = 64 << 20, COMMAND_WORDS = 7, KIND_BITS = 3 };
 
 struct gw_py_shelf {
     GMutex lock;
-    GHashTable *files; /* by interned path */
-    GHashTable *kinds; /* of the paths that were probed */
+    GHashTable *files;  /* by interned path */
+    GHashTable *stamps; /* as each path was when it was first looked at */
     const char *command[COMMAND_WORDS];
     double time_limit;
     gw_cache *cache;
@@ -36,7 +36,7 @@ const char *gw_py_interpreter(void) {
     return chosen && *chosen ? chosen : "python3";
 }
 
-void gw_py_file_free(gw_py_file *file) {
+static void free_file(gw_py_file *file) {
     g_free(file->failure);
     g_free(file->image);
     g_free(file);
@@ -46,8 +46,8 @@ void gw_py_file_free(gw_py_file *file) {
 gw_py_shelf *gw_py_shelf_new(const char *library, double time_limit, gw_cache *cache) {
     gw_py_shelf *shelf = g_new(gw_py_shelf, 1);
     *shelf = (gw_py_shelf){
-        .files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)gw_py_file_free),
-        .kinds = g_hash_table_new(NULL, NULL),
+        .files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)free_file),
+        .stamps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .command = {gw_py_interpreter(), "-I", "-S", "-c", gw_py_embedded("parser/serve.py"), gw_py_intern(library)},
         .time_limit = time_limit,
         .cache = cache};
@@ -57,7 +57,7 @@ gw_py_shelf *gw_py_shelf_new(const char *library, double time_limit, gw_cache *c
 
 void gw_py_shelf_free(gw_py_shelf *shelf) {
     g_hash_table_unref(shelf->files);
-    g_hash_table_unref(shelf->kinds);
+    g_hash_table_unref(shelf->stamps);
     g_mutex_clear(&shelf->lock);
     g_free(shelf);
 }
@@ -124,7 +124,7 @@ static const gw_py_file *shelve(gw_py_shelf *shelf, gw_py_file *file) {
     g_mutex_lock(&shelf->lock);
     gw_py_file *kept = g_hash_table_lookup(shelf->files, file->path);
     if (kept) {
-        gw_py_file_free(file);
+        free_file(file);
     } else {
         g_hash_table_insert(shelf->files, (gpointer)file->path, kept = file);
     }
@@ -132,8 +132,41 @@ static const gw_py_file *shelve(gw_py_shelf *shelf, gw_py_file *file) {
     return kept;
 }
 
+uint64_t gw_py_stamp_now(const char *path) {
+    struct stat status;
+    if (stat(path, &status) != 0) {
+        return GW_PY_NO_SUCH_PATH;
+    }
+    const uint64_t facts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_ctim.tv_sec,
+                              (uint64_t)status.st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(facts); i++) {
+        stamp = (stamp ^ facts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    }
+    return stamp << 2 | (S_ISDIR(status.st_mode) ? GW_PY_A_FOLDER : GW_PY_A_FILE);
+}
+
+static uint64_t first_stamp(gw_py_shelf *shelf, const char *path) {
+    g_mutex_lock(&shelf->lock);
+    uint64_t *stamp = g_hash_table_lookup(shelf->stamps, path);
+    if (!stamp) {
+        stamp = g_new(uint64_t, 1);
+        *stamp = gw_py_stamp_now(path);
+        g_hash_table_insert(shelf->stamps, (gpointer)path, stamp);
+    }
+    g_mutex_unlock(&shelf->lock);
+    return *stamp;
+}
+
+uint64_t gw_py_stamp(gw_py_reader *reader, const char *path) {
+    if (!g_hash_table_contains(reader->observed, path)) { /* the caller may be going through them */
+        g_hash_table_add(reader->observed, (gpointer)path);
+    }
+    return first_stamp(reader->shelf, path);
+}
+
 char *gw_py_read_bytes(gw_py_reader *reader, const char *path, size_t *size) {
-    g_hash_table_add(reader->observed, (gpointer)gw_py_intern(path));
+    gw_py_stamp(reader, gw_py_intern(path));
     struct stat status;
     char *bytes = NULL;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE) {
@@ -142,7 +175,7 @@ char *gw_py_read_bytes(gw_py_reader *reader, const char *path, size_t *size) {
     return bytes;
 }
 
-gw_py_file *gw_py_read_once(gw_py_reader *reader, const char *path) {
+static gw_py_file *read_and_parse(gw_py_reader *reader, const char *path) {
     size_t size = 0;
     g_autofree char *text = gw_py_read_bytes(reader, path, &size);
     if (text) {
@@ -157,9 +190,9 @@ gw_py_file *gw_py_read_once(gw_py_reader *reader, const char *path) {
 
 const gw_py_file *gw_py_read_source(gw_py_reader *reader, const char *path) {
     path = gw_py_intern(path);
-    g_hash_table_add(reader->observed, (gpointer)path);
+    gw_py_stamp(reader, path);
     const gw_py_file *file = shelved(reader->shelf, path);
-    return file ? file : shelve(reader->shelf, gw_py_read_once(reader, path));
+    return file ? file : shelve(reader->shelf, read_and_parse(reader, path));
 }
 
 static const gw_py_file *read_unplaced(gw_py_reader *reader, const char *key, const char *text) {
@@ -183,21 +216,12 @@ const gw_py_file *gw_py_parse_text(gw_py_reader *reader, const char *text) {
 }
 
 gw_py_path_kind gw_py_probe(gw_py_reader *reader, const char *path) {
-    gw_py_shelf *shelf = reader->shelf;
     path = gw_py_intern(path);
-    gpointer kind = NULL;
-    g_mutex_lock(&shelf->lock);
-    if (!g_hash_table_lookup_extended(shelf->kinds, path, NULL, &kind)) {
-        struct stat status;
-        bool exists = stat(path, &status) == 0;
-        kind = GINT_TO_POINTER(!exists ? GW_PY_NO_SUCH_PATH : S_ISDIR(status.st_mode) ? GW_PY_A_FOLDER : GW_PY_A_FILE);
-        g_hash_table_insert(shelf->kinds, (gpointer)path, kind);
+    gw_py_path_kind kind = (gw_py_path_kind)(first_stamp(reader->shelf, path) & KIND_BITS);
+    if (kind != GW_PY_A_FOLDER) { /* a folder changes with each file in it */
+        gw_py_stamp(reader, path);
     }
-    g_mutex_unlock(&shelf->lock);
-    if (GPOINTER_TO_INT(kind) != GW_PY_A_FOLDER) {
-        g_hash_table_add(reader->observed, (gpointer)path);
-    }
-    return GPOINTER_TO_INT(kind);
+    return kind;
 }
 
 static gint compare_names(gconstpointer a, gconstpointer b) {
@@ -205,7 +229,7 @@ static gint compare_names(gconstpointer a, gconstpointer b) {
 }
 
 GPtrArray *gw_py_list_folder(gw_py_reader *reader, const char *path) {
-    g_hash_table_add(reader->observed, (gpointer)gw_py_intern(path));
+    gw_py_stamp(reader, gw_py_intern(path));
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
     GPtrArray *names = listing ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {

@@ -44,9 +44,10 @@ const gw_py_file *gw_py_read_model(gw_py_reader *reader, const char *name);
 /* The argument of `eval` or `exec`. */
 const gw_py_file *gw_py_parse_text(gw_py_reader *reader, const char *text);
 
-/* A file that nothing else is likely to need, for gw_py_file_free. */
-gw_py_file *gw_py_read_once(gw_py_reader *reader, const char *path);
-void gw_py_file_free(gw_py_file *file);
+/* A number that changes whenever a file or a folder does. */
+uint64_t gw_py_stamp_now(const char *path);
+/* The same as of the first look at the interned path, which the reader has now observed. */
+uint64_t gw_py_stamp(gw_py_reader *reader, const char *path);
 
 typedef enum { GW_PY_NO_SUCH_PATH, GW_PY_A_FILE, GW_PY_A_FOLDER } gw_py_path_kind;
 gw_py_path_kind gw_py_probe(gw_py_reader *reader, const char *path);

@@ -1,0 +1,23 @@
+/* Checking one file, in one of the two rounds that check.c describes. */
+#ifndef GRADWATCH_ANALYZER_PYTHON_ENTRIES_REVIEW_H
+#define GRADWATCH_ANALYZER_PYTHON_ENTRIES_REVIEW_H
+
+#include "analyzer/python/entries/survey.h"
+
+/* The sets hold interned texts. */
+typedef struct {
+    const char *path;
+    bool is_named;
+    gw_py_setup setup;
+    GHashTable *entered_by_scripts; /* the places of functions and backward calls, as "PATH:LINE:COLUMN" */
+
+    gw_py_hints hints; /* set by the first round */
+    gw_results *results;
+    GHashTable *entered;
+    bool met_a_fault; /* even one that is ignored */
+} gw_py_review;
+
+void gw_py_review_script(gw_py_review *review);
+void gw_py_review_rest(gw_py_review *review);
+
+#endif
