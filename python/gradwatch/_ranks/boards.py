@@ -43,7 +43,7 @@ class Section(NamedTuple):
         return self.start + self.slots * self.slot_size
 
 
-CALLS = Section(0, 128, 640)
+CALLS = Section(0, 128, 768)
 CHECKSUMS = Section(CALLS.stop, 256, 64)
 STATUS = Section(CHECKSUMS.stop, 1, 8192)
 _SIZE = STATUS.stop + 1  # the last byte is set when the rank is done with its board

@@ -18,10 +18,11 @@ STATE = "DDP's broadcast of the model"
 BUCKETS = "DDP's broadcast of its bucket order"
 CONSTRUCTOR = "DDP's constructor"
 LEFT = "left the job"
+UNSEEN = "a collective of DTensor or of compiled code"
 
 TRAINING, EVALUATION = "training", "evaluation"
 
-_LONGEST_PATH = 256  # bytes, so that a call fits its slot
+_LONGEST_PATH, _LONGEST_NAMES = 256, 160  # bytes, so that a call fits its slot
 
 
 class Call(NamedTuple):
@@ -38,12 +39,15 @@ class Call(NamedTuple):
     is_in_backward: bool = False
     is_shadow: bool = False  # `join` makes it for a rank that has run out of data
     is_tentative: bool = False  # the rank is in C++ code that may make this call next
+    unreached: str | None = None  # the parameters for which this rank's reducer is still waiting
 
     @property
     def terms(self) -> tuple[Any, ...]:
         return self[:6]
 
     def meets(self, other: Call) -> bool:
+        if UNSEEN in (self.kind, other.kind):  # of a kind that is not known, but such code has no barriers
+            return {self.kind, other.kind}.isdisjoint(("barrier", LEFT))
         if GRADIENTS in (self.kind, other.kind) and self.kind != other.kind:
             # Comm hooks and `join` do the reducer's work from Python.
             python = other if self.kind == GRADIENTS else self
@@ -67,7 +71,8 @@ def shortened(site: Site) -> Site:
 @functools.lru_cache(maxsize=1024)
 def encode(call: Call) -> tuple[int, bytes]:
     """The tag and the payload. Calls with one tag meet."""
-    payload = json.dumps(call._replace(site=shortened(call.site)), ensure_ascii=False).encode()
+    unreached = call.unreached and call.unreached.encode()[:_LONGEST_NAMES].decode(errors="ignore")
+    payload = json.dumps(call._replace(site=shortened(call.site), unreached=unreached), ensure_ascii=False).encode()
     return zlib.crc32(repr(call.terms).encode()), payload
 
 

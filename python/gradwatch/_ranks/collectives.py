@@ -5,7 +5,9 @@ from __future__ import annotations
 import functools
 import multiprocessing.util
 import sys
+import threading
 import time
+import traceback
 from typing import Any, Callable
 
 import torch
@@ -23,7 +25,7 @@ from .native import Native
 from .order import Group
 from .team import FAILED, UNWATCHED, Issued, Team, open_boards
 from .watch import Watch
-from .whereabouts import Wait
+from .whereabouts import Wait, site_among
 
 _SOME_CALL = Wait("a collective")
 
@@ -47,6 +49,7 @@ class Collectives:
         self._watch: Watch | None = None
         self._latest: tuple[int, Issued | Wait] = 0, _SOME_CALL  # with the id of its Work
         self._is_shadowing = False
+        self._follows_exit = False
         self._exit_status: Any = None
 
     def attach(self) -> None:
@@ -66,18 +69,17 @@ class Collectives:
             (Join, "__exit__", self._observe_shadowing),
             (c10d, "_update_default_pg", self._observe_default_group),
             (dist, "destroy_process_group", self._observe_destruction),
-            (sys, "exit", self._observe_exit),
         )
         session.trace.before_close.append(self._leave_at_exit)
         session.on_close(lambda: self._leave(UNWATCHED))
         session.after_fork(self._forget)
         if can_follow and dist.is_initialized():
-            self._join()
+            self._join(is_late=True)
 
     def group(self, process_group: Any) -> Group | None:
         return None if self.team is None else self.team.order.group(process_group)
 
-    def _join(self) -> None:
+    def _join(self, is_late: bool = False) -> None:
         dist, trace = torch.distributed, self._session.trace
         if dist.get_world_size() < 2 or dist.get_backend() == "fake":
             return
@@ -87,6 +89,10 @@ class Collectives:
             trace.note(f"the ranks' collectives are not compared, and --timeout has no effect: {error}")
             return
         self.team = Team(self._session, self._native, boards, self._prepare_to_leave)
+        if is_late:
+            self.team.order.adopt_groups()
+        if not self._follows_exit:
+            self._follows_exit = self._session.observe("the job's end", (sys, "exit", self._observe_exit))
         self._watch = Watch(self.team)
         if multiprocessing.parent_process() is not None:  # a forked one leaves without running `atexit`
             multiprocessing.util.Finalize(None, self._leave_at_exit, exitpriority=-99)
@@ -116,7 +122,8 @@ class Collectives:
         return FAILED if status or hasattr(sys, "last_value") else calls.LEFT
 
     def _leave_at_exit(self) -> None:
-        self._leave(self._ending())
+        frames = [frame for frame, _ in traceback.walk_tb(getattr(sys, "last_traceback", None))]
+        self._leave(self._ending(), site_among(reversed(frames)))
 
     def _observe_exit(self, status: Any = None) -> Observation:
         self._exit_status = status
@@ -192,12 +199,13 @@ class Collectives:
             yield from self._wait(self.team, self._latest[1] if id(work) == self._latest[0] else _SOME_CALL)
 
     def _wait(self, team: Team, call: Issued | Wait) -> Observation:
-        team.waiting = call
+        is_job = threading.get_ident() == team.thread.ident
+        team.waiting = call if is_job else team.waiting
         try:
             yield
         except CallFailed as failure:
             if isinstance(failure.error, RuntimeError):
                 team.explain(failure.error)
         finally:
-            team.waiting = None
+            team.waiting = None if is_job else team.waiting
             team.activity += 1

@@ -33,10 +33,12 @@ class Divergence(NamedTuple):
     rows: list[Row]
     site: Site = None  # of the call that only some ranks make
     facts: tuple[str, ...] = ()
+    reason: str = ""
 
     @property
     def report(self) -> Report:
-        return {"rule": "GW007", "write": self.site, "facts": self.facts, "detail": table(self.heading, self.rows)}
+        detail = f"{table(self.heading, self.rows)}\n{self.reason}".rstrip()
+        return {"rule": "GW007", "write": self.site, "facts": self.facts, "detail": detail}
 
 
 def spell_ranks(ranks: Sequence[int]) -> str:
@@ -129,8 +131,12 @@ def of_mismatch(order: Order, place: Place, heading: str = "these calls are pair
         else:
             rows.append(row_from_status(order.boards, rank))
     odd = max(made, key=lambda call: _oddness(call, made.count(call)), default=Call(""))
-    facts = (f"in_{odd.purpose}",) if odd.purpose else ()
-    return Divergence(f"{heading}{in_group(place.group)}:", rows, odd.site, facts)
+    heading += f"{in_group(place.group)}:"
+    unreached = [call.unreached for call in made if call.unreached and odd.kind == calls.GRADIENTS]
+    if unreached:
+        reason = f"Some ranks' backward did not reach {unreached[0]}, so their reducer sent nothing."
+        return Divergence(heading, rows, odd.site, (), f"{reason} find_unused_parameters=True allows for that.")
+    return Divergence(heading, rows, odd.site, (f"in_{odd.purpose}",) if odd.purpose else ())
 
 
 def of_deadlock(boards: Boards) -> Divergence:

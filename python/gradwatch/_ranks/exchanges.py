@@ -39,11 +39,12 @@ def _addresses(tensor: Tensor) -> tuple[int, int]:
 
 class Exchanges:
     def __init__(self) -> None:
+        self.is_wanted = False  # only a job with a DDP wrapper needs them
         self.count = 0  # of all so far, which serves as a clock
         self._latest: deque[Exchange] = deque(maxlen=_REMEMBERED)
 
     def add(self, method: Method, outputs: Sequence[Tensor]) -> None:
-        if method.combines:
+        if self.is_wanted and method.combines:
             self._latest.extend(Exchange(*_addresses(tensor), tensor.numel(), method.reduces) for tensor in outputs)
             self.count += len(outputs)
 

@@ -18,6 +18,7 @@ It becomes definite for each number that the group has moved past when the code 
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import weakref
 import zlib
@@ -27,9 +28,12 @@ from typing import Any, Callable, NamedTuple
 
 import torch
 
+from .._sites import Site
 from . import calls
 from .boards import CALLS, Boards
 from .calls import Call
+
+_MOST_UNSEEN = 32
 
 
 class Group:
@@ -78,6 +82,14 @@ class Order:
         self.has_lost_a_rank = False
         self._groups: weakref.WeakKeyDictionary[Any, Group | None] = weakref.WeakKeyDictionary()
         self._incarnations: Counter[str] = Counter()
+        self._earlier_calls: dict[str, int] = {}
+
+    def adopt_groups(self) -> None:
+        """For groups older than the session. Messages may have shifted their numbers unseen, so ranks compare their
+        calls only if they start from the same number."""
+        for process_group, name in torch.distributed.distributed_c10d._pg_names.items():
+            with contextlib.suppress(RuntimeError):
+                self._earlier_calls[name] = process_group._get_sequence_number_for_group()
 
     def group(self, process_group: Any) -> Group | None:
         """None for a group that cannot be followed, or need not be."""
@@ -99,7 +111,7 @@ class Order:
         if len(ranks) < 2 or self.boards.rank not in ranks:
             return None
         members = sorted(ranks, key=ranks.__getitem__)
-        identity = f"{name} {members}"
+        identity = f"{name} {members} {self._earlier_calls.get(name)}"
         self._incarnations[identity] += 1
         key = zlib.crc32(f"{identity} {self._incarnations[identity]}".encode())
         is_default = process_group is torch.distributed.group.WORLD
@@ -142,6 +154,13 @@ class Order:
             first = first or mismatch
         return first
 
+    def post_unseen(self, site: Site, step: int) -> None:
+        """For a rank that stands still: the calls since each group's last post, which did not pass through Python."""
+        for group in self.groups():
+            stop = group.number()
+            for number in range(max(group.posted + 1, stop - _MOST_UNSEEN), stop) if group.hidden is None else ():
+                self._post(group, number, Call(calls.UNSEEN, site=site), step)
+
     def _post(self, group: Group, number: int, call: Call, step: int) -> Place | None:
         boards, key = self.boards, group.key
         tag, payload = calls.encode(call)
@@ -149,7 +168,7 @@ class Order:
         if not call.is_tentative:
             group.posted = number
             group.looks_left -= 1
-            self.posts += 1
+            self.posts += call.kind != calls.UNSEEN
             self.recent.append((group, number))
         for rank in group.neighbours:
             is_near = rank in boards.near or (group.looks_left > 0 and boards.find(rank))
@@ -172,6 +191,9 @@ class Order:
         if not self.recent:
             return False
         place = Place(*self.recent[-1])
+        own = self.call_of(self.boards.rank, place)
+        if own is None or own.kind == calls.UNSEEN:  # the others post those only if they stand still too
+            return False
         others = [self.call_of(rank, place) for rank in place.group.neighbours if self.boards.is_visible(rank)]
         return any(call is None or call.is_tentative for call in others)
 

@@ -39,7 +39,7 @@ class Reducers:
         # If the latest backward ended in a reduction, the exchanges from its forward's start to its own end.
         self.latest_reduced: range | None = None
         self._session, self._collectives = session, collectives
-        self._replicas: dict[int, Replica] = {}  # by the id of their reducer
+        self._replicas: dict[int, Replica] = {}  # by the id of their reducer; below 0 for orphans
         self._probes = Patches()
         self._probed: set[type] = set()
         self._exchanges_at_forward: int | None = None
@@ -59,7 +59,9 @@ class Reducers:
             session.loop.around_backward.append(self._observe_backward)
             for model in session.models.all():
                 if isinstance(model, ddp) and "reducer" in vars(model):
-                    self._add(model).has_rebuilt_buckets = True  # or it may have
+                    replica = self._add(model)
+                    # What it has done so far is unknown, and this accuses least.
+                    replica.has_rebuilt_buckets = replica.is_armed = replica.was_called = True
         session.on_close(self._stop_probing)
         session.when_imported(f"{_AVERAGERS}.averagers", self._follow_averagers)
 
@@ -72,7 +74,7 @@ class Reducers:
 
     def group_of(self, replica: Replica) -> Group | None:
         wrapper = replica.wrapper()
-        return None if wrapper is None else self._collectives.group(wrapper.process_group)
+        return replica.group if wrapper is None else self._collectives.group(wrapper.process_group)
 
     def _add(self, wrapper: Any) -> Replica:
         key = id(wrapper.reducer)
@@ -81,20 +83,34 @@ class Reducers:
             self._session.observe("checkpoints", (CheckpointFunction, "apply", errors.observe_checkpoint))
         replica = self._replicas[key] = Replica(wrapper)
         replica.averages_parameters = self._has_averager
-        group = self.group_of(replica)
+        group = replica.group = self.group_of(replica)
         replica.born_at = group.number() if group else 0
-        weakref.finalize(wrapper.reducer, self._remove, key).atexit = False
+        for orphan in [
+            old for old, other in list(self._replicas.items()) if old < 0 and other.module is wrapper.module
+        ]:
+            del self._replicas[orphan]
+        weakref.finalize(wrapper, self._orphan, key, replica.serial).atexit = False
+        weakref.finalize(wrapper.reducer, self._remove, key, replica.serial).atexit = False
+        weakref.finalize(wrapper.module, self._remove, ~replica.serial, replica.serial).atexit = False
         self._count()
         if replica.world_size > 1:
             self.look_for_bypass(replica)
         return replica
 
-    def _remove(self, key: int) -> None:
-        self._replicas.pop(key, None)
-        self._count()
+    def _orphan(self, key: int, serial: int) -> None:
+        """A job that drops a wrapper which it never called has bypassed it: `DDP(model)` in place of `model = ...`."""
+        replica = self._replicas.get(key)
+        if replica is not None and replica.serial == serial and not replica.was_called and replica.has_module:
+            self._replicas[~serial] = replica
+        self._remove(key, serial)
+
+    def _remove(self, key: int, serial: int) -> None:
+        if key in self._replicas and self._replicas[key].serial == serial:
+            del self._replicas[key]
+            self._count()
 
     def _count(self) -> None:
-        self.has_shared = bool(self.shared())
+        self.has_shared = self._collectives.exchanges.is_wanted = bool(self.shared())
         for callback in self.on_change:
             callback()
 
@@ -142,6 +158,7 @@ class Reducers:
             self._stop_probing()
         if replica is None:
             return
+        replica.was_called = True
         if has_grad:
             replica.next_origin = Origin("" if wrapper.require_backward_grad_sync else "sync_disabled", site)
             replica.is_armed |= replica.reduces_by_hooks and wrapper.require_backward_grad_sync
@@ -240,6 +257,9 @@ class Reducers:
                 averaged.append(replica)
             for callback in self.after_backward if replica.origin is not earlier else ():
                 callback(replica, origin.backward)
+        if self._collectives.team is not None:
+            unfinished = [replica for replica in replicas if replica.awaited]
+            self._collectives.team.unreached = unfinished[0].name_unreached if unfinished else None
         if averaged:
             self.latest_reduced = range(self._exchanges_at_forward or 0, self._collectives.exchanges.count)
             self._exchanges_at_forward = None

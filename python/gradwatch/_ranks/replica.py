@@ -25,6 +25,7 @@ import torch
 from .._internals import Node, Tensor
 from .._sites import Site
 from .memory import is_ordinary
+from .order import Group
 
 GradientState = Optional[tuple[int, int]]
 
@@ -85,19 +86,20 @@ class Origin(NamedTuple):
 class Replica:
     def __init__(self, wrapper: Any) -> None:
         self.serial = next(_serials)
-        self.module = wrapper.module
-        self.wrapper = weakref.ref(wrapper)
+        self.wrapper, self._module = weakref.ref(wrapper), weakref.ref(wrapper.module)
+        self.group: Group | None = None
+        self.was_called = False
         self.world_size = wrapper.process_group.size()
-        named = named_parameters(self.module)
+        named = named_parameters(wrapper.module)
         ignored = {name.replace("_orig_mod.", "") for name in wrapper.parameters_to_ignore}
         self.parameters = [tensor for name, tensor in named if tensor.requires_grad and name not in ignored]
         self.taken = set(map(id, self.parameters))
         self.ignored = {id(tensor) for name, tensor in named if name in ignored}
         self.names = {id(tensor): name for name, tensor in named}  # of all that the model had when it was wrapped
         self._owners = [tensor for _, tensor in named]  # so that those ids stay theirs
-        self._accumulators = list(map(accumulator_of, self.parameters))
         # These two kinds of DDP never arm their reducer.
         self.reduces_by_hooks = any(map(vars(wrapper).get, ("_use_python_reducer", "_delay_all_reduce_params")))
+        self._accumulators = [] if self.reduces_by_hooks else list(map(accumulator_of, self.parameters))
 
         self.is_armed = False
         self.awaited: set[int] | None = None  # while a reduction is unfinished, the ids that it waits for
@@ -116,6 +118,16 @@ class Replica:
         self.born_at = 0  # with the group, it tells this wrapper from others on every rank alike
         self.rounds = 0  # steps, or in a job without optimizers, backwards
         self.checked_at = -1  # the number of the group's next collective, at the latest step
+
+    @property
+    def module(self) -> Any:
+        """Not kept, since a trainer's module refers back to its wrapper."""
+        module = self._module()
+        return torch.nn.Module() if module is None else module
+
+    @property
+    def has_module(self) -> bool:
+        return self._module() is not None
 
     @property
     def waits_for_all(self) -> bool:
@@ -180,6 +192,9 @@ class Replica:
             return True
         self._finish()
         return False
+
+    def name_unreached(self) -> str | None:
+        return self.names_of(self.awaited) if self.awaited else None
 
     def names_of(self, ids: Iterable[int]) -> str:
         wanted = set(ids)

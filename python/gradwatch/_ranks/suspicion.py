@@ -14,13 +14,13 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from .._internals import Tensor
-from .._sites import Site
+from .._reports import Report
 from . import checksums
 from .boards import CHECKSUMS, Boards
 from .causes import OUTSIDE, Cause
 from .exchanges import Exchanges
 from .order import Group
-from .replica import Origin, Replica
+from .replica import Replica
 from .whereabouts import read_status
 
 GRACE_STEPS = 16
@@ -44,8 +44,11 @@ class Outcome(Enum):
 
 
 class Suspicion:
-    def __init__(self, replica: Replica, parameters: list[Tensor], cause: Cause, origin: Origin, site: Site) -> None:
-        self.replica, self.parameters, self.cause, self.origin, self.site = replica, parameters, cause, origin, site
+    def __init__(
+        self, replica: Replica, parameters: list[Tensor], cause: Cause, report: Report, exchanges: int
+    ) -> None:
+        """`exchanges` counts the job's own collectives before the backward."""
+        self.replica, self.parameters, self.cause, self.report = replica, parameters, cause, report
         self.steps: list[int] = []
         self.optimizer_id = 0
         self.is_outside = OUTSIDE in cause.facts
@@ -55,7 +58,7 @@ class Suspicion:
         self._key = zlib.crc32(repr((cause.facts, [tuple(tensor.shape) for tensor in parameters])).encode())
         self._channel, self._moment = "", 0
         self._others: list[tuple[Boards, int]] = []  # ranks that hold the same replicas
-        self._exchanges = origin.exchanges
+        self._exchanges = exchanges
         self._latest_sums: Tensor | None = None
 
     def follow_step(self) -> None:

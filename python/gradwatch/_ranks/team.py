@@ -67,10 +67,12 @@ class Team:
     def __init__(self, session: Session, native: Native, boards: Boards, before_leaving: Callable[[], None]) -> None:
         self.session, self.native, self.boards = session, native, boards
         self.order = Order(boards, session.trace.note)
+        self.thread = threading.current_thread()  # the job's
         self.waiting: Issued | Wait | None = None  # what the job is blocked in
         self.activity = 0  # counts the calls that are not posted
         self.messages: Counter[str] | None = Counter()  # by channel; None once they cannot all be counted
         self.has_calls_in_backward = False
+        self.unreached: Callable[[], str | None] | None = None  # set while a reduction is unfinished
         self.has_failed = False
         self.has_left = False
         self.divergence: Divergence | None = None  # the first: what follows a mismatch is out of step anyway
@@ -79,10 +81,19 @@ class Team:
         self._before_leaving = before_leaving
 
     def post(self, group: Group, call: Call) -> Issued:
+        if self.unreached is not None:
+            call = call._replace(unreached=self.unreached())
         with self.order.lock:
             self._heed(self.order.post(group, call, self.session.trace.step))
         self.has_calls_in_backward |= call.is_in_backward
+        if not call.is_in_backward:
+            self._note_thread()
         return Issued(call, group, group.posted)
+
+    def _note_thread(self) -> None:
+        """While one thread waits, another may make the call that the partner needs. So no deadlock can be proved."""
+        if threading.get_ident() != self.thread.ident:
+            self.messages = None
 
     def hide(self, group: Group, call: Call, is_certain: Callable[[], bool]) -> None:
         """Before C++ code that may make the call. `is_certain` is asked only if the call would be a mismatch."""
@@ -147,6 +158,7 @@ class Team:
     def count_message(self, group: Group, verb: str, peer: int | None, tag: Any) -> Wait:
         """For a send or a receive, which ends only when `peer` has made the other half."""
         self.activity += 1
+        self._note_thread()
         if peer is None or not 0 <= peer < len(group.members):
             self.messages = None
             return Wait(verb)
@@ -196,8 +208,11 @@ class Team:
             step = self.session.trace.step
             ending = FAILED if self.has_failed and ending != TIMED_OUT else ending
             try:
+                unreached = self.unreached() if self.unreached else None
+                if ending == FAILED:
+                    self.order.post_unseen(site, step)
                 for group in self.order.groups() if ending == calls.LEFT else ():
-                    self.order.post(group, Call(calls.LEFT, site=site), step)
+                    self.order.post(group, Call(calls.LEFT, site=site, unreached=unreached), step)
                 post_status(self.boards, Status(site, ending=ending), step)
                 self.boards.exchange()
                 self.tell(divergence.find(self.order))
@@ -211,6 +226,8 @@ class Team:
         threading.Timer(_SECONDS_TO_END, os._exit, [1]).start()  # whatever waits for a hung device waits for ever
         try:
             self.leave(ending, site)
+            if ending == TIMED_OUT and trace.is_open:
+                trace.record_error(TimeoutError(f"a rank waited for more than --timeout, {self.native.timeout:g} s"))
             trace.before_close.clear()
             trace.close(failed=True)
             sys.stdout.flush()

@@ -10,6 +10,7 @@ A step that is healthy costs one look at each reducer's model. Otherwise each ba
 from __future__ import annotations
 
 import contextlib
+import weakref
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -60,7 +61,7 @@ def _applies_gradients_as_they_are(step: Step) -> bool:
 class Unreduced:
     def __init__(self, session: Session, native: Native, collectives: Collectives, reducers: Reducers) -> None:
         self._session, self._native, self._collectives, self._reducers = session, native, collectives, reducers
-        self._plans: dict[int, _Plan] = {}
+        self._plans: weakref.WeakKeyDictionary[Any, _Plan] = weakref.WeakKeyDictionary()  # by optimizer
         self._pending: dict[tuple[Any, ...], Suspicion] = {}
         self._reported: dict[tuple[Any, ...], Report] = {}
         self._innocent: set[tuple[Any, ...]] = set()  # looked at again only in audits
@@ -74,14 +75,12 @@ class Unreduced:
         return self._plan(step).replicas
 
     def _plan(self, step: Step) -> _Plan:
-        ids, plan = list(map(id, step.parameters)), self._plans.get(id(step.optimizer))
+        ids, plan = list(map(id, step.parameters)), self._plans.get(step.optimizer)
         if plan is None or plan.ids != ids:
             replicas = self._reducers.shared()
             stepped = [replica for replica in replicas if not replica.taken.isdisjoint(ids)]
-            if len(self._plans) > 64:  # a job may make an optimizer in every step
-                self._plans.clear()
             strangers = causes.find_strangers(step.parameters, replicas) if replicas else []
-            plan = self._plans[id(step.optimizer)] = _Plan(ids, stepped, strangers)
+            plan = self._plans[step.optimizer] = _Plan(ids, stepped, strangers)
         return plan
 
     def observe_step(self, step: Step) -> Observation:
@@ -182,7 +181,8 @@ class Unreduced:
             return causes.of_unfinished(replica, replica.awaited or set())
         return causes.of_moves(replica) if batch.fact == "moved" else Cause((batch.fact,))
 
-    def _report(self, replica: Replica, cause: Cause, origin: Origin, site: Site) -> Report:
+    def _report(self, batch: Batch, cause: Cause) -> Report:
+        replica, origin = batch.replica, self._origin(batch)
         return {
             "rule": "GW005",
             "model": cause.model or self._session.models.label(replica.module),
@@ -190,7 +190,7 @@ class Unreduced:
             "detail": cause.detail,
             "forward": origin.forward or (replica.bypass_site if "bypassed_wrapper" in cause.facts else None),
             "backward": origin.backward,
-            "write": site,
+            "write": batch.site,
         }
 
     def _stop_before(self, batch: Batch) -> None:
@@ -198,9 +198,7 @@ class Unreduced:
             return
         gradients = [tensor.grad for tensor in batch.parameters]
         if not all(map(checksums.can_sum, gradients)) or any(checksums.read(checksums.nonzero_flags(gradients))[0]):
-            report = self._reported[batch.key] = self._report(
-                batch.replica, self._cause(batch), self._origin(batch), batch.site
-            )
+            report = self._reported[batch.key] = self._report(batch, self._cause(batch))
             batch.replica.is_suspected = True
             self._session.reports.stop(report)
 
@@ -217,7 +215,8 @@ class Unreduced:
 
     def _suspect(self, batch: Batch, before: Tensor | None, optimizer_id: int) -> None:
         replica, origin, team = batch.replica, self._origin(batch), self._collectives.team
-        suspicion = Suspicion(replica, batch.parameters, self._cause(batch), origin, batch.site)
+        cause = self._cause(batch)
+        suspicion = Suspicion(replica, batch.parameters, cause, self._report(batch, cause), origin.exchanges)
         suspicion.steps, suspicion.optimizer_id = [self._session.trace.step], optimizer_id
         suspicion.follow_step()
         if not suspicion.measure(before):
@@ -273,9 +272,9 @@ class Unreduced:
         if outcome in (Outcome.INNOCENT, Outcome.NEVER_EQUAL):
             self._innocent.add(key)
             return
-        report = self._reported[key] = self._report(
-            suspicion.replica, suspicion.cause, suspicion.origin, suspicion.site
-        )
+        report = self._reported[key] = suspicion.report
+        if "bypassed_wrapper" in report["facts"]:
+            report["forward"] = suspicion.replica.bypass_site
         if outcome is Outcome.EQUAL:
             report["facts"] += ("replicas_equal",)
         tell = self._session.reports.stop if trace.options.stop and not is_ending else self._session.reports.warn

@@ -5,6 +5,7 @@ Time decides only when it looks, and when `--timeout` has passed. It never decid
 
 from __future__ import annotations
 
+import itertools
 import os
 import threading
 import time
@@ -14,7 +15,7 @@ import torch
 
 from . import divergence
 from .team import FAILED, TIMED_OUT, Team
-from .whereabouts import Status, frames_of, is_deadlocked, post_status, read_status, site_of
+from .whereabouts import Status, frames_of, is_deadlocked, post_status, read_status, site_among
 
 _TICK = 0.5  # seconds
 _LONGEST_PAUSE = 16  # ticks between two comparisons with the other ranks, while this one stands still
@@ -25,7 +26,7 @@ _DISTRIBUTED = os.path.dirname(torch.distributed.__file__) + os.sep
 class Watch:
     def __init__(self, team: Team) -> None:
         self._team = team
-        self._job = threading.current_thread()
+        self._job = team.thread
         self._stop = threading.Event()
         self._ticks = 0
         self._progress: Any = None
@@ -56,10 +57,12 @@ class Watch:
         team, order = self._team, self._team.order
         step = team.session.trace.step
         is_odd = any([order.catch_up(group, step, group.number()) for group in order.groups() if group.hidden])
-        status = team.status(site_of(self._job))
+        status = team.status(site_among(frames_of(self._job)))
         post_status(team.boards, status, step)
         self._follow_progress()
         is_standing = self._quiet_ticks >= self._patience and self._quiet_ticks % self._patience == 0
+        if is_standing:
+            order.post_unseen(status.site, step)
         if is_odd or is_standing or self._ticks & (self._ticks - 1) == 0:
             self._compare(status)
         if is_standing and status.wait and team.is_to_stop():
@@ -99,8 +102,8 @@ class Watch:
 
     def _is_waiting(self, status: Status) -> bool:
         """On a GPU a collective returns at once, and the job then stands still in some later line."""
-        frame = next(frames_of(self._job), None)
-        is_in_distributed = frame is not None and frame.f_code.co_filename.startswith(_DISTRIBUTED)
+        innermost = itertools.islice(frames_of(self._job), 2)
+        is_in_distributed = any(frame.f_code.co_filename.startswith(_DISTRIBUTED) for frame in innermost)
         return bool(status.wait or is_in_distributed or self._team.divergence or self._team.order.is_ahead())
 
     def _give_up(self, status: Status, waited: float) -> None:

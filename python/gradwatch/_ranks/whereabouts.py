@@ -10,7 +10,7 @@ from __future__ import annotations
 import json
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from types import FrameType
 from typing import NamedTuple
 
@@ -75,6 +75,7 @@ def frames_of(thread: threading.Thread) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def site_of(thread: threading.Thread) -> Site:
-    frame = max(frames_of(thread), key=lambda frame: sites.standing(frame.f_code), default=None)
+def site_among(frames: Iterable[FrameType]) -> Site:
+    """The frames are from the inside out."""
+    frame = max(frames, key=lambda frame: sites.standing(frame.f_code), default=None)
     return sites.site_at(frame.f_code, frame.f_lineno) if frame and sites.standing(frame.f_code) else None

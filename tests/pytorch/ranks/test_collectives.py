@@ -26,6 +26,7 @@ MISMATCHES = [
     Mismatch("uneven_inputs then_barrier", ("rank 2: DDP's gradient all-reduce",), "model.join()", ranks=3),
     Mismatch("uneven_inputs then_barrier with_buffers", (TRAINING,), "model.join()", mark="forward"),
     Mismatch("metric_on_one_rank", ("rank 0: all_reduce of 1 float32 values", TRAINING)),
+    Mismatch("layer_skipped_on_one_rank", ("Some ranks' backward did not reach extra.weight",)),
     Mismatch("wrapping_on_one_rank", ("rank 0: DDP's constructor", "rank 1: barrier")),
     Mismatch("arguments_differ size", ("rank 0: all_reduce of 4 float32", "rank 1: all_reduce of 5 float32")),
     Mismatch("arguments_differ dtype", ("rank 1: all_reduce of 4 int32",)),
@@ -53,6 +54,12 @@ def check(job, mismatch):
 @pytest.mark.parametrize("mismatch", MISMATCHES, ids=lambda mismatch: f"{mismatch.command} on {mismatch.ranks}")
 def test_a_mismatch_is_told_before_the_job_ends(play, mismatch):
     check(play(f"collectives.py {mismatch.command}", ranks=mismatch.ranks, LEAVE_ONCE_TOLD="1"), mismatch)
+
+
+@pytest.mark.parametrize("pytorch", ["current"], indirect=True)
+def test_a_collective_that_python_does_not_see_is_told_from_a_barrier(play):
+    job = play("collectives.py sharded_tensor_gathered_on_one_rank", LEAVE_ONCE_TOLD="1")
+    check(job, Mismatch("", ("rank 0: a collective of DTensor", "rank 1: barrier")))
 
 
 def test_a_mismatch_that_makes_gloo_abort_is_told(play):

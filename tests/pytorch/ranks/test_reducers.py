@@ -18,6 +18,7 @@ FOR_UNUSED = "freeze find_unused depend"
 UNREDUCED = [
     Fault("bypass", "bypassed the DDP wrapper", "model.module"),
     Fault("bypass late", "bypassed the DDP wrapper", "model.module", step=37),
+    Fault("wrapper_dropped", "bypassed the DDP wrapper", "model.module"),
     Fault("bypass_in_a_closure", "bypassed the DDP wrapper", "model.module"),
     Fault("accumulation_that_never_syncs", "without gradient sync", "no_sync"),
     Fault("parameters_gathered_only_to_look", "drift apart", "model.module"),

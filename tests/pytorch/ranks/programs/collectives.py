@@ -18,6 +18,15 @@ def leave_once_told():
     threading.Thread(target=lambda: (wait_until(lambda: has_shown("  fix: ")), os._exit(3)), daemon=True).start()
 
 
+class Skipping(torch.nn.Linear):
+    def __init__(self):
+        super().__init__(4, 4)
+        self.extra = torch.nn.Linear(4, 4, bias=False)
+
+    def forward(self, x):
+        return super().forward(x if RANK else self.extra(x))
+
+
 def validation_on_one_rank(without_barrier=False):
     model, optimizer = wrapped(normed)
     for _ in range(2):
@@ -49,6 +58,21 @@ def metric_on_one_rank():
         fit(model, optimizer)
         if RANK == 0:
             dist.all_reduce(torch.ones(1))  # write
+
+
+def layer_skipped_on_one_rank():
+    model = DDP(Skipping())
+    model(batch()).sum().backward()  # write
+    dist.barrier()
+
+
+def sharded_tensor_gathered_on_one_rank():
+    from torch.distributed.tensor import Shard, distribute_tensor, init_device_mesh
+
+    weight = distribute_tensor(batch(), init_device_mesh("cpu", (WORLD_SIZE,)), [Shard(0)])
+    if RANK == 0:
+        weight.full_tensor()  # write
+    dist.barrier()
 
 
 def wrapping_on_one_rank():

@@ -2,11 +2,14 @@
 
 import contextlib
 import copy
+import gc
 import hashlib
 import io
 import os
 import pickle
+import random
 import sys
+import weakref
 
 import torch
 import torch.distributed as dist
@@ -61,6 +64,31 @@ def branches_on_the_rank():
     dist.scatter(values, [torch.ones(3)] * WORLD_SIZE if RANK == 1 else None, src=1)
     dist.reduce(values, 1, dist.ReduceOp.MAX, async_op=True).wait()
     return [values]
+
+
+@job
+def random_calls_on_random_groups():
+    """More than a board holds, some asynchronous, with messages between them."""
+    chance, everyone = random.Random(7), list(range(WORLD_SIZE))
+    groups = [(members, dist.new_group(members)) for members in (everyone, everyone[:2], everyone[-2:])]
+    values, works = [], []
+    for _ in range(200):
+        (members, group), kind = chance.choice(groups), chance.randrange(4)
+        (source, target), is_async = chance.sample(members, 2), chance.random() < 0.3
+        values.append(torch.full((chance.randint(1, 5),), float(RANK)))
+        if RANK not in members:
+            continue
+        if kind == 0:
+            works.append(dist.all_reduce(values[-1], group=group, async_op=is_async))
+        elif kind == 1:
+            works.append(dist.broadcast(values[-1], source, group, async_op=is_async))
+        elif kind == 2:
+            dist.barrier(group)
+        elif RANK in (source, target):
+            dist.send(values[-1], target, group) if source == RANK else dist.recv(values[-1], source, group)
+    for work in filter(None, works):
+        work.wait()
+    return values
 
 
 @job
@@ -328,6 +356,19 @@ def model_pickled_right_after_wrapping():
     saved = io.BytesIO()
     torch.save(DDP(plain()).module, saved, pickle_module=pickle)
     return [torch.tensor(b"gradwatch" in saved.getvalue())]
+
+
+@job
+def models_are_freed():
+    """Also one that refers back to its wrapper, and one whose wrapper was never called."""
+    (model, optimizer), idle = wrapped(), DDP(plain())
+    model.module.trainer = [model]
+    fit(model, optimizer)
+    weights = [weakref.ref(wrapper.module[0].weight) for wrapper in (model, idle)]
+    del model, optimizer, idle
+    gc.collect()
+    gc.collect()
+    return [torch.tensor([weight() is None for weight in weights])]
 
 
 @job

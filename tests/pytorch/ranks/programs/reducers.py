@@ -1,5 +1,6 @@
 """Faults around DDP's reducer, one to a function."""
 
+import gc
 import sys
 
 import torch
@@ -27,6 +28,14 @@ def bypass_that_goes_on():
         model.module(batch()).sum().backward()  # backward
         optimizer.step()  # write
     print("the end", file=sys.stderr)
+
+
+def wrapper_dropped():
+    model = plain()
+    DDP(model)
+    gc.collect()
+    model(batch()).sum().backward()  # backward
+    sgd(model).step()  # write
 
 
 def bypass_in_a_closure():
