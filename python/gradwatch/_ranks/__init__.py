@@ -32,7 +32,7 @@ def attach(session: Session) -> None:
     collectives = Collectives(session, native)
     reducers = Reducers(session, collectives)
     unreduced = Unreduced(session, native, collectives, reducers)
-    drift = Drift(session, native, reducers, unreduced)
+    unreduced.before_step.append(Drift(session, native, reducers).before_step)
     collectives.attach()
     reducers.attach()
-    session.loop.around_step += drift.observe_step, unreduced.observe_step
+    session.loop.around_step.append(unreduced.observe_step)

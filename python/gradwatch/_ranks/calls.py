@@ -76,6 +76,11 @@ def encode(call: Call) -> tuple[int, bytes]:
     return zlib.crc32(repr(call.terms).encode()), payload
 
 
+@functools.lru_cache(maxsize=64)
+def tentative(call: Call) -> Call:
+    return call._replace(is_tentative=True)
+
+
 @functools.lru_cache(maxsize=1024)
 def decode(payload: bytes) -> Call:
     call = Call(*json.loads(payload))

@@ -49,7 +49,6 @@ class Collectives:
         self._watch: Watch | None = None
         self._latest: tuple[int, Issued | Wait] = 0, _SOME_CALL  # with the id of its Work
         self._is_shadowing = False
-        self._follows_exit = False
         self._exit_status: Any = None
 
     def attach(self) -> None:
@@ -58,15 +57,8 @@ class Collectives:
         for name, method in calls.METHODS.items():
             if hasattr(group, name):
                 session.observe("collectives", (group, name, functools.partial(self._observe_collective, method)))
-        verbs = {"send": "send", "recv": "recv", "recv_anysource": "recv from any rank", "monitored_barrier": None}
-        verbs.update(dict.fromkeys(name for name in ("_start_coalescing", "_end_coalescing") if hasattr(group, name)))
         can_follow = session.observe(
             "ranks that disagree on a collective",
-            *[(group, name, functools.partial(self._observe_unnumbered, verb)) for name, verb in verbs.items()],
-            (dist, "_broadcast_coalesced", self._observe_coalesced_broadcast),
-            (dist, "_verify_params_across_processes", self._observe_constructor),
-            (getattr(c10d, "Work", None), "wait", self._observe_wait),
-            (Join, "__exit__", self._observe_shadowing),
             (c10d, "_update_default_pg", self._observe_default_group),
             (dist, "destroy_process_group", self._observe_destruction),
         )
@@ -76,12 +68,28 @@ class Collectives:
         if can_follow and dist.is_initialized():
             self._join(is_late=True)
 
+    @functools.cached_property
+    def _sees_every_call(self) -> bool:
+        """Asked when the process first joins other ranks, so that a job of one pays for none of these observers."""
+        dist, group = torch.distributed, torch.distributed.ProcessGroup
+        verbs = {"send": "send", "recv": "recv", "recv_anysource": "recv from any rank", "monitored_barrier": None}
+        verbs.update(dict.fromkeys(name for name in ("_start_coalescing", "_end_coalescing") if hasattr(group, name)))
+        return self._session.observe(
+            "ranks that disagree on a collective",
+            *[(group, name, functools.partial(self._observe_unnumbered, verb)) for name, verb in verbs.items()],
+            (dist, "_broadcast_coalesced", self._observe_coalesced_broadcast),
+            (dist, "_verify_params_across_processes", self._observe_constructor),
+            (getattr(dist.distributed_c10d, "Work", None), "wait", self._observe_wait),
+            (Join, "__exit__", self._observe_shadowing),
+            (sys, "exit", self._observe_exit),
+        )
+
     def group(self, process_group: Any) -> Group | None:
         return None if self.team is None else self.team.order.group(process_group)
 
     def _join(self, is_late: bool = False) -> None:
         dist, trace = torch.distributed, self._session.trace
-        if dist.get_world_size() < 2 or dist.get_backend() == "fake":
+        if dist.get_world_size() < 2 or dist.get_backend() == "fake" or not self._sees_every_call:
             return
         try:
             boards = open_boards(dist.get_rank(), dist.get_world_size(), self._native)
@@ -91,8 +99,6 @@ class Collectives:
         self.team = Team(self._session, self._native, boards, self._prepare_to_leave)
         if is_late:
             self.team.order.adopt_groups()
-        if not self._follows_exit:
-            self._follows_exit = self._session.observe("the job's end", (sys, "exit", self._observe_exit))
         self._watch = Watch(self.team)
         if multiprocessing.parent_process() is not None:  # a forked one leaves without running `atexit`
             multiprocessing.util.Finalize(None, self._leave_at_exit, exitpriority=-99)

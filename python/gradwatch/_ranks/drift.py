@@ -10,8 +10,6 @@ from __future__ import annotations
 import zlib
 
 from .._internals import is_capturing
-from .._loop import Step
-from .._observing import Observation
 from .._session import Session
 from .._sites import Site
 from . import checksums
@@ -19,7 +17,6 @@ from .native import Native
 from .order import Group
 from .reducers import Reducers
 from .replica import Replica
-from .unreduced import Unreduced
 
 
 def _is_due(count: int) -> bool:
@@ -28,21 +25,19 @@ def _is_due(count: int) -> bool:
 
 
 class Drift:
-    def __init__(self, session: Session, native: Native, reducers: Reducers, unreduced: Unreduced) -> None:
-        self._session, self._native, self._reducers, self._unreduced = session, native, reducers, unreduced
+    def __init__(self, session: Session, native: Native, reducers: Reducers) -> None:
+        self._session, self._native, self._reducers = session, native, reducers
         reducers.after_backward.append(self._follow_backward)
 
-    def observe_step(self, step: Step) -> Observation:
-        for replica in self._unreduced.stepped_replicas(step) if self._reducers.has_shared else ():
+    def before_step(self, replicas: list[Replica], site: Site) -> None:
+        for replica in replicas:
             group = self._reducers.group_of(replica)
             moment = replica.checked_at if group is None else group.number()
             if group is not None and moment != replica.checked_at:  # not between the steps of two optimizers
                 replica.checked_at = moment
                 if _is_due(replica.rounds):
-                    self._record(replica, group, moment, step.site)
+                    self._record(replica, group, moment, site)
                 replica.rounds += 1
-        return
-        yield
 
     def _follow_backward(self, replica: Replica, site: Site) -> None:
         """For a job that updates its parameters by hand. It may make no collective at all."""

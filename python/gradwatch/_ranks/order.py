@@ -136,7 +136,7 @@ class Order:
         """Returns the place if a neighbour's call there would not meet this one."""
         number = group.number()
         group.hidden, group.hidden_from, group.posted = call, number, max(group.posted, number - 1)
-        return self._post(group, number, call._replace(is_tentative=True), step) if number > group.posted else None
+        return self._post(group, number, calls.tentative(call), step) if number > group.posted else None
 
     def unhide(self, group: Group, step: int) -> Place | None:
         number = group.number()

@@ -40,6 +40,7 @@ class Reducers:
         self.latest_reduced: range | None = None
         self._session, self._collectives = session, collectives
         self._replicas: dict[int, Replica] = {}  # by the id of their reducer; below 0 for orphans
+        self._shared: list[Replica] = []
         self._probes = Patches()
         self._probed: set[type] = set()
         self._exchanges_at_forward: int | None = None
@@ -48,13 +49,10 @@ class Reducers:
 
     def attach(self) -> None:
         session, ddp = self._session, DistributedDataParallel
-        reducer = getattr(torch.distributed, "Reducer", None)
         if session.observe(
             "unreduced gradients",
             (ddp, "_ddp_init_helper", self._observe_creation),
             (ddp, "forward", self._observe_forward),
-            (reducer, "prepare_for_backward", self._observe_arming),
-            (reducer, "_rebuild_buckets", self._observe_rebuilding),
         ):
             session.loop.around_backward.append(self._observe_backward)
             for model in session.models.all():
@@ -65,12 +63,22 @@ class Reducers:
         session.on_close(self._stop_probing)
         session.when_imported(f"{_AVERAGERS}.averagers", self._follow_averagers)
 
+    @functools.cached_property
+    def _sees_reducers(self) -> bool:
+        """Asked for the first wrapper on several ranks. Trainers also call these two themselves."""
+        reducer = getattr(torch.distributed, "Reducer", None)
+        return self._session.observe(
+            "unreduced gradients",
+            (reducer, "prepare_for_backward", self._observe_arming),
+            (reducer, "_rebuild_buckets", self._observe_rebuilding),
+        )
+
     def all(self) -> list[Replica]:
         return list(self._replicas.values())
 
     def shared(self) -> list[Replica]:
         """Those on two or more ranks."""
-        return [replica for replica in self.all() if replica.world_size > 1]
+        return self._shared
 
     def group_of(self, replica: Replica) -> Group | None:
         wrapper = replica.wrapper()
@@ -81,7 +89,10 @@ class Reducers:
         if not self._follows_checkpoints:
             self._follows_checkpoints = True
             self._session.observe("checkpoints", (CheckpointFunction, "apply", errors.observe_checkpoint))
-        replica = self._replicas[key] = Replica(wrapper)
+        replica = Replica(wrapper)
+        if replica.world_size > 1 and not self._sees_reducers:
+            return replica
+        self._replicas[key] = replica
         replica.averages_parameters = self._has_averager
         group = replica.group = self.group_of(replica)
         replica.born_at = group.number() if group else 0
@@ -110,6 +121,7 @@ class Reducers:
             self._count()
 
     def _count(self) -> None:
+        self._shared = [replica for replica in self.all() if replica.world_size > 1]
         self.has_shared = self._collectives.exchanges.is_wanted = bool(self.shared())
         for callback in self.on_change:
             callback()
@@ -161,7 +173,9 @@ class Reducers:
         replica.was_called = True
         if has_grad:
             replica.next_origin = Origin("" if wrapper.require_backward_grad_sync else "sync_disabled", site)
-            replica.is_armed |= replica.reduces_by_hooks and wrapper.require_backward_grad_sync
+            replica.is_armed |= (
+                replica.reduces_by_hooks or replica.world_size == 1
+            ) and wrapper.require_backward_grad_sync
             if self._exchanges_at_forward is None:
                 self._exchanges_at_forward = collectives.exchanges.count
         outer, collectives.forward_purpose = (
@@ -214,8 +228,8 @@ class Reducers:
             return
         for replica in self.all() if backward.is_outermost and backward.accumulates else ():
             if replica.is_armed:  # alone, it is followed only so far as PyTorch's errors need
-                replica.is_armed, replica.origin = False, replica.next_origin._replace(backward=backward.site)
-                replica.step_site = None
+                replica.is_armed, replica.step_site = False, None
+                replica.origin = Origin("", replica.next_origin.forward, backward.site)
 
     def _observe_shared_backward(self, backward: Backward) -> Observation:
         for callback in self.before_backward:

@@ -83,6 +83,9 @@ class Origin(NamedTuple):
     exchanges: int = 0  # the job's own collectives before that backward
 
 
+NO_FORWARD = Origin()
+
+
 class Replica:
     def __init__(self, wrapper: Any) -> None:
         self.serial = next(_serials)
@@ -106,9 +109,10 @@ class Replica:
         self.local: dict[int, GradientState] = {}  # by the ids of the parameters whose gradients are this rank's own
         self.moved: set[int] = set()
         self.reductions = 0
+        self._was_unfinished = False
         self.has_rebuilt_buckets = False
-        self.next_origin = Origin()
-        self.origin = Origin()  # of the latest backward that reached the parameters
+        self.next_origin = NO_FORWARD
+        self.origin = NO_FORWARD  # of the latest backward that reached the parameters
         self.step_site: Site = None  # of a step since then
         self.step_number = 0
         self.used_by_forward: set[int] | None = None  # the leaves below the first forward's outputs
@@ -138,11 +142,14 @@ class Replica:
 
     def follow_backward(self, before: list[GradientState], site: Site, exchanges: int, has_sent: bool) -> bool:
         """Returns whether the gradients were averaged. `has_sent` is false if no collective was made."""
-        after = states_of(self.parameters)
+        may_be_done = self.is_armed and has_sent and not self.moved
+        is_done = may_be_done and not self._was_unfinished and states_of(self.parameters[:1]) != before[:1]
+        is_done = is_done and self._is_finalized() is True  # which spares a healthy step the look at every gradient
+        after = [] if is_done else states_of(self.parameters)
         if after == before:
             return False
-        self.origin, self.step_site = Origin(*self.next_origin[:2], site, exchanges), None
-        if self.is_armed and has_sent and not self.moved and not any(map(operator.eq, before, after)):
+        self.origin, self.step_site = Origin(self.next_origin.fact, self.next_origin.forward, site, exchanges), None
+        if is_done or (may_be_done and not any(map(operator.eq, before, after))):
             return self._finish()
         changes = zip(self.parameters, before, after)
         reached = {id(parameter): new for parameter, old, new in changes if old != new}
@@ -181,17 +188,23 @@ class Replica:
             return False
         return (self.awaited or self.taken) <= leaves if self.waits_for_all else not self.taken.isdisjoint(leaves)
 
-    def is_unfinished(self) -> bool:
-        """Asks the reducer too where it can be asked, since a hook may have taken a gradient away."""
+    def _is_finalized(self) -> bool | None:
+        """The reducer's own word. None where PyTorch has no way to ask."""
         check = getattr(getattr(self.wrapper(), "reducer", None), "_check_reducer_finalized", None)
-        if self.awaited is None or check is None:
-            return self.awaited is not None
+        if check is None:
+            return None
         try:
             check()
         except RuntimeError:
-            return True
-        self._finish()
-        return False
+            self._was_unfinished = True
+            return False
+        return True
+
+    def is_unfinished(self) -> bool:
+        """A hook may have taken a gradient away, so the reducer is asked too."""
+        if self.awaited is not None and self._is_finalized():
+            self._finish()
+        return self.awaited is not None
 
     def name_unreached(self) -> str | None:
         return self.names_of(self.awaited) if self.awaited else None

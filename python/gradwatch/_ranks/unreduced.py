@@ -12,7 +12,7 @@ from __future__ import annotations
 import contextlib
 import weakref
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 from .._internals import Tensor, is_capturing
 from .._loop import Step
@@ -25,7 +25,7 @@ from .causes import Cause, Strangers
 from .collectives import Collectives
 from .native import Handling, Native
 from .reducers import Reducers
-from .replica import GradientState, Origin, Replica, states_of
+from .replica import NO_FORWARD, GradientState, Origin, Replica, states_of
 from .suspicion import Outcome, Suspicion
 
 _ELEMENTS_OF_A_METRIC = 4  # a collective no larger than this is for a log
@@ -61,6 +61,7 @@ def _applies_gradients_as_they_are(step: Step) -> bool:
 class Unreduced:
     def __init__(self, session: Session, native: Native, collectives: Collectives, reducers: Reducers) -> None:
         self._session, self._native, self._collectives, self._reducers = session, native, collectives, reducers
+        self.before_step: list[Callable[[list[Replica], Site], None]] = []  # with the replicas that it updates
         self._plans: weakref.WeakKeyDictionary[Any, _Plan] = weakref.WeakKeyDictionary()  # by optimizer
         self._pending: dict[tuple[Any, ...], Suspicion] = {}
         self._reported: dict[tuple[Any, ...], Report] = {}
@@ -70,9 +71,7 @@ class Unreduced:
         reducers.on_change.append(self._plans.clear)
         reducers.on_unfinished.append(self._hand_over)
         collectives.before_leaving.append(self._conclude_all)
-
-    def stepped_replicas(self, step: Step) -> list[Replica]:
-        return self._plan(step).replicas
+        session.reports.held_back.append(self._conclude_all)
 
     def _plan(self, step: Step) -> _Plan:
         ids, plan = list(map(id, step.parameters)), self._plans.get(step.optimizer)
@@ -90,6 +89,8 @@ class Unreduced:
                     replica.step_site, replica.step_number = step.site, self._session.trace.step
             return
         plan, is_stopping = self._plan(step), self._session.trace.options.stop
+        for callback in self.before_step:
+            callback(plan.replicas, step.site)
         before: dict[tuple[Any, ...], Tensor] = {}
         if plan.strangers or any(replica.local for replica in plan.replicas):
             for batch in self._batches(plan, step.site):
@@ -109,7 +110,7 @@ class Unreduced:
                     replica.local.pop(key, None)
         for replica in plan.replicas:
             replica.step_site, replica.step_number = replica.step_site or step.site, self._session.trace.step
-            replica.next_origin = Origin()
+            replica.next_origin = NO_FORWARD
 
     def _batches(self, plan: _Plan, site: Site) -> Iterator[Batch]:
         for replica in plan.replicas:

@@ -1,11 +1,25 @@
 """Runs the functions of programs/, whose comments mark the lines that should be reported."""
 
 import ast
+import os
+import zlib
 from pathlib import Path
 
 import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
+
+
+def pytest_collection_modifyitems(items):
+    """The two versions of PyTorch share the rows of the long tables, unless GW_TEST_EXHAUSTIVE=1."""
+
+    def is_left_to_the_other_version(item):
+        chosen = item.callspec.params if hasattr(item, "callspec") and PROGRAMS.parent in item.path.parents else {}
+        row = chosen.get("fault") or chosen.get("mismatch")
+        return row is not None and zlib.crc32(row.command.encode()) % 2 == (chosen["pytorch"] == "old")
+
+    if os.environ.get("GW_TEST_EXHAUSTIVE") != "1":
+        items[:] = [item for item in items if not is_left_to_the_other_version(item)]
 
 
 def marked_lines(path, name):

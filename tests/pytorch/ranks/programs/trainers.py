@@ -1,7 +1,6 @@
 """Two ranks under the trainer libraries. One process plays them all, since the imports take long."""
 
 import os
-import sys
 
 import accelerate
 import lightning
@@ -130,7 +129,6 @@ def healthy_and_then_bypassing():
     under_lightning()
     train_with(Plain)
     dist.barrier()
-    print("the healthy part has ended", file=sys.stderr)
     train_with(Bypassing)
 
 
