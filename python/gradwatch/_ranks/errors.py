@@ -17,7 +17,7 @@ from .._sites import Site
 from . import causes
 from .replica import Replica, leaves_below, nodes_below
 
-_SITE = "_gradwatch_checkpoint_site"
+_SITE, _FUNCTION = "_gradwatch_checkpoint_site", "_gradwatch_checkpoint_function"
 
 
 def is_ready_twice(error: BaseException) -> bool:
@@ -28,13 +28,14 @@ def is_unfinished(error: BaseException) -> bool:
     return isinstance(error, RuntimeError) and "Expected to have finished reduction" in str(error)
 
 
-def observe_checkpoint(*_args: Any, **_kwargs: Any) -> Observation:
-    """Leaves the line of a reentrant checkpoint on its node."""
+def observe_checkpoint(function: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
+    """Leaves the line and the function of a reentrant checkpoint on its node."""
     outputs = yield
     for output in outputs if isinstance(outputs, tuple) else (outputs,):
         node = getattr(output, "grad_fn", None)
         if hasattr(node, "run_function"):
             setattr(node, _SITE, sites.here())
+            setattr(node, _FUNCTION, function)
             return
 
 
@@ -50,7 +51,7 @@ def _running_checkpoint(error: BaseException) -> Node | None:
 
 def _holds(checkpoint: Node, parameter: Tensor) -> bool | None:
     """None for a function, whose parameters cannot be listed."""
-    function = checkpoint.run_function
+    function = getattr(checkpoint, _FUNCTION)
     function = getattr(function, "func", function)  # of a functools.partial
     owner = getattr(function, "__self__", function)
     return any(own is parameter for own in owner.parameters()) if isinstance(owner, torch.nn.Module) else None
@@ -99,6 +100,18 @@ def explain_ready_twice(session: Session, replicas: list[Replica], backward: Bac
     report = {"rule": "GW008", "model": session.models.label(replica.module), "facts": facts, "detail": detail}
     places = {**dict(zip(("saved", "forward"), uses)), "write": backward.site, "backward": backward.site}
     session.reports.explain({**report, **places}, error)
+
+
+def report_late_gradients(session: Session, replica: Replica, late: list[Tensor], backward: Backward) -> None:
+    """The same fault where PyTorch raises nothing: the reducer had finished before the second gradients came."""
+    uses = [getattr(node, _SITE) for node in _checkpoints_of(late[0], backward, None)]
+    detail = (
+        f"The backward of a reentrant checkpoint reached every parameter, so DDP averaged their gradients then. What "
+        f"came later for {replica.names_of(map(id, late))} stayed on this rank. PyTorch raises no error in this case."
+    )
+    report = {"rule": "GW008", "model": session.models.label(replica.module), "facts": ["in_checkpoint"]}
+    places = {**dict(zip(("saved", "forward"), uses)), "write": backward.site, "backward": backward.site}
+    session.reports.warn({**report, "detail": detail, **places})
 
 
 def explain_unfinished(session: Session, replica: Replica, error: BaseException, site: Site) -> None:

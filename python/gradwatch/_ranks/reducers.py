@@ -41,6 +41,9 @@ class Reducers:
         self._session, self._collectives = session, collectives
         self._replicas: dict[int, Replica] = {}  # by the id of their reducer; below 0 for orphans
         self._shared: list[Replica] = []
+        # During a backward: the gradients before it, and those after an inner backward that completed a reduction.
+        self._watched: list[tuple[Replica, list[GradientState]]] = []
+        self._finished_early: dict[Replica, list[GradientState]] = {}
         self._probes = Patches()
         self._probed: set[type] = set()
         self._exchanges_at_forward: int | None = None
@@ -221,11 +224,16 @@ class Reducers:
         if backward.is_outermost and backward.accumulates and self.has_shared:
             yield from self._observe_shared_backward(backward)
             return
+        watched = self._watched if backward.accumulates else ()
+        unreached = [(replica, before) for replica, before in watched if not replica.has_reached_all(before)]
         try:
             yield
         except CallFailed as failure:
             self._explain(backward, failure.error)
             return
+        for replica, before in unreached:
+            if replica.has_reached_all(before) and replica.can_finish_early():
+                self._finished_early[replica] = states_of(replica.parameters)
         for replica in self.all() if backward.is_outermost and backward.accumulates else ():
             if replica.is_armed:  # alone, it is followed only so far as PyTorch's errors need
                 replica.is_armed, replica.step_site = False, None
@@ -247,6 +255,7 @@ class Reducers:
             for group, members in armed.items():
                 team.hide(group, call, functools.partial(_will_reduce, members, backward))
         collectives.backwards += 1
+        self._watched, self._finished_early = list(zip(replicas, before)), {}
         try:
             yield
         except CallFailed as failure:
@@ -256,8 +265,15 @@ class Reducers:
             return
         finally:
             collectives.backwards -= 1
+            finished_early, self._watched, self._finished_early = self._finished_early, [], {}
         silent = [replica for group in armed if team and not team.unhide(group) for replica in armed[group]]
         self._follow_backward(replicas, before, origin, silent)
+        for replica, states in finished_early.items():
+            changes = zip(replica.parameters, states, states_of(replica.parameters))
+            late = [parameter for parameter, old, new in changes if old != new]
+            if late and not replica.is_armed and replica not in silent:
+                replica.is_suspected = True
+                errors.report_late_gradients(self._session, replica, late, backward)
 
     def _follow_backward(
         self, replicas: list[Replica], before: list[list[GradientState]], origin: Origin, silent: list[Replica]

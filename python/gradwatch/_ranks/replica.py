@@ -166,6 +166,21 @@ class Replica:
         self.local.update(reached)
         return False
 
+    def has_reached_all(self, before: list[GradientState]) -> bool:
+        """Mostly the first parameter tells, since a backward comes to it last."""
+        return states_of(self.parameters[:1]) != before[:1] and not any(
+            map(operator.eq, before, states_of(self.parameters))
+        )
+
+    def can_finish_early(self) -> bool:
+        """Whether it shows if an inner backward completes the reduction. Views of a bucket share one version."""
+        return (
+            self.is_armed
+            and self.waits_for_all
+            and not self.moved
+            and not getattr(self.wrapper(), "gradient_as_bucket_view", True)
+        )
+
     def _finish(self) -> bool:
         self.is_armed, self.awaited = False, None
         self.reductions += 1

@@ -75,6 +75,14 @@ def test_a_gradient_that_comes_twice_is_explained(play, fault):
     check(job, "GW008", fault, 0)
 
 
+def test_a_gradient_that_comes_after_the_reduction_is_reported_although_nothing_fails(play):
+    job = play("reducers.py every_parameter_in_two_checkpoints")
+    assert job.statuses == [0, 0] and job.outputs[0] != job.outputs[1], job.stderr
+    check(job, "GW008", Fault("", "block.weight and block.bias stayed on this rank", "non-reentrant static block"), 0)
+    fixed = play("reducers.py every_parameter_in_two_checkpoints once")
+    assert fixed.outputs[0] == fixed.outputs[1] and fixed.conflicts() == []
+
+
 def test_unused_parameters_are_named_on_one_rank_too(play):
     check(play("reducers.py unused late", ranks=1), "GW005", Fault("", UNUSED, FOR_UNUSED, step=4), 0)
 

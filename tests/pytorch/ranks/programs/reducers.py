@@ -178,6 +178,20 @@ def two_checkpoints():
     model(batch()).sum().backward()  # backward
 
 
+def every_parameter_in_two_checkpoints(once=False):
+    def forward(self, x):
+        x = x.requires_grad_() if once else checkpoint(self.block, x.requires_grad_(), use_reentrant=True)  # saved
+        return checkpoint(self.block, x, use_reentrant=True)  # forward
+
+    module = Blocks(forward).requires_grad_(False)
+    module.block.requires_grad_(True)
+    model, optimizer = wrapped(lambda: module)
+    for _ in range(3):
+        model(batch()).square().mean().backward()  # backward
+        optimizer.step()
+    print(module.block.weight.tolist())
+
+
 def inside_and_outside_a_checkpoint():
     def forward(self, x):
         x = checkpoint(self.other, self.block(x), use_reentrant=True)
