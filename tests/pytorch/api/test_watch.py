@@ -269,7 +269,7 @@ def test_only_the_ignored_rule_is_quiet_and_settings_can_name_it(script, tmp_pat
 
 
 @on_one_version
-@pytest.mark.parametrize("record", [None])
+@pytest.mark.parametrize("record", [None, "cheap"])
 def test_a_session_has_the_conflicts_that_are_concluded_as_it_closes(script, record):
     """Gradients that were not averaged are held back for some steps, in case the job averages its weights."""
     body = """
@@ -278,6 +278,8 @@ def test_a_session_has_the_conflicts_that_are_concluded_as_it_closes(script, rec
         model = nn.parallel.DistributedDataParallel(nn.Linear(4, 1))
         optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
         with gradwatch.watch() as session:
+            healthy(model)  # what the wrapper did before the session is not known
+            optimizer.step()
             healthy(model.module)
             optimizer.step()
         show(*(conflict.rule for conflict in session.conflicts))
