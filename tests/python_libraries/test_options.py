@@ -84,6 +84,27 @@ def test_a_required_config_is_one_that_the_project_ships(findings, tmp_path):
     assert "configs/b.yaml" in json.dumps(findings(program))
 
 
+def test_a_data_path_without_a_default_is_taken_as_given(findings):
+    program = with_argparse("'--train-file'", "VALUE")
+    assert findings(program)
+    assert not findings(program, "--")
+
+
+def test_hydra_varies_the_devices_and_takes_overrides(findings, tmp_path):
+    (tmp_path / "config.yaml").write_text("trainer: {devices: 1, epochs: 1}")
+    program = """
+    import hydra
+    @hydra.main(config_path=".", config_name="config")
+    def main(config):
+        if config.trainer.{} > 1:
+            FAULT
+    main()
+    """
+    assert findings(program.format("devices"))
+    assert not findings(program.format("epochs"))
+    assert findings(program.format("epochs"), "--", "trainer.epochs=2")
+
+
 OPTIONS = "import dataclasses\n@dataclasses.dataclass\nclass Options:\n    fast: bool = False\n"
 MAIN = "def main(fast=False):\n    if fast:\n        FAULT\n"
 PARSERS = {

@@ -3,6 +3,7 @@
 from typing import Any
 
 from . import _gw, torch
+from .torch._common import data
 from .torch._dynamo.eval_frame import OptimizedModule
 
 
@@ -84,8 +85,7 @@ def attempt(hook: Any, *arguments: Any, **keywords: Any) -> None:
         pass
 
 
-def ignore(*arguments: Any, **options: Any) -> Any:
-    return _gw.unknown()
+ignore = data
 
 
 class Record:

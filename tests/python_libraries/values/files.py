@@ -31,6 +31,7 @@ path = Path("a") / "b" / "c.txt"
 assert (str(path), path.name, path.stem, path.suffix) == ("a/b/c.txt", "c.txt", "c", ".txt")
 assert [str(parent) for parent in path.parents] == ["a/b", "a", "."]
 assert path.with_suffix(".py") == Path("./a/b/c.py")
+assert isinstance(path, os.PathLike) and not isinstance("a", os.PathLike)
 assert Path("/a/b").parts == ("/", "a", "b")
 assert str(Path(__file__).resolve().parent) == here
 assert [each.stem for each in Path("plugins").glob("*_arch.py")] == ["first_arch"]

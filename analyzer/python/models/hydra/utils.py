@@ -13,11 +13,12 @@ def get_class(path: Any) -> Any:
         return _gw.unseen("the `_target_` of a config")
     if not isinstance(path, str):
         return path
-    first, *names = path.split(".")
-    found = _gw.import_module(first)
+    module, *names = path.split(".")
+    while len(names) > 1 and not names[0][0].isupper():
+        module += "." + names.pop(0)
+    found = _gw.import_module(module)
     for name in names:
-        first += "." + name
-        found = getattr(found, name) if not _gw.is_known(found) or hasattr(found, name) else _gw.import_module(first)
+        found = getattr(found, name)
     return found
 
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from .. import _gw
+from ..abc import _Structural
 from . import path as path
 from .path import fspath as fspath
 
@@ -65,13 +66,17 @@ def abort() -> None:
 def listdir(path: Any = ".") -> Any:
     """Known only for a folder of code or configs: one of data is filled after the project is checked out."""
     names = _gw.list_folder(fspath(path)) or []
-    if any(name.endswith((".py", ".yaml", ".yml", "__init__")) for name in names) or _holds_packages(path, names):
+    if any(name.endswith((".py", ".yaml", ".yml")) for name in names) or _holds_packages(path, names):
         return names
     return _gw.unknown()
 
 
 def _holds_packages(folder: Any, names: list[str]) -> bool:
     return any(_gw.is_file(path.join(folder, name, "__init__.py")) for name in names)
+
+
+class PathLike(metaclass=_Structural):
+    _method = "__fspath__"
 
 
 class DirEntry:
