@@ -33,7 +33,8 @@ class Metric(Module):
 
     def __init__(self, *arguments: Any, sync_on_compute: bool = True, **options: Any) -> None:
         super().__init__()
-        self.sync_on_compute = sync_on_compute
+        own_ways = [name for name in ("distributed_available_fn", "dist_sync_fn", "process_group") if options.get(name)]
+        self.sync_on_compute = sync_on_compute and not own_ways
         self.device = self.dtype = _gw.unknown()
 
     def __init_subclass__(cls) -> None:

@@ -45,7 +45,11 @@ class Trainer(_launched.Record):
             and options["accelerator"].startswith(("dd", "dp"))
         ):
             strategy = options["accelerator"]
-        self.strategy = _strategy.choose(strategy, options.get("gpus") or devices, options.get("num_nodes", 1))
+        if options.get("gpus") is not None:  # Before version 2.
+            devices = options["gpus"]
+        elif devices == "auto" and options.get("accelerator") in ("cpu", "mps"):
+            devices = 1
+        self.strategy = _strategy.choose(strategy, devices, options.get("num_nodes", 1))
         self.global_rank = self.local_rank = self.strategy.global_rank
         self.world_size = self.num_devices = self.strategy.world_size
         self.is_global_zero = self.strategy.is_global_zero
