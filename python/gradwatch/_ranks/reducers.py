@@ -62,7 +62,8 @@ class Reducers:
                 if isinstance(model, ddp) and "reducer" in vars(model):
                     replica = self._add(model)
                     # What it has done so far is unknown, and this accuses least.
-                    replica.has_rebuilt_buckets = replica.is_armed = replica.was_called = True
+                    replica.has_rebuilt_buckets = replica.was_called = True
+                    replica.is_armed = replica.is_arming_assumed = True
         session.on_close(self._stop_probing)
         session.when_imported(f"{_AVERAGERS}.averagers", self._follow_averagers)
 
@@ -199,7 +200,7 @@ class Reducers:
         yield
         replica = self._replicas.get(id(reducer))
         if replica is not None:
-            replica.is_armed, replica.awaited = True, None
+            replica.is_armed, replica.is_arming_assumed, replica.awaited = True, False, None
 
     def _observe_rebuilding(self, reducer: Any) -> Observation:
         """Once, after the first reduction, rank 0 broadcasts the order in which its gradients arrived."""

@@ -105,6 +105,7 @@ class Replica:
         self._accumulators = [] if self.reduces_by_hooks else list(map(accumulator_of, self.parameters))
 
         self.is_armed = False
+        self.is_arming_assumed = False  # it is older than the session, so only a collective shows that it was armed
         self.awaited: set[int] | None = None  # while a reduction is unfinished, the ids that it waits for
         self.local: dict[int, GradientState] = {}  # by the ids of the parameters whose gradients are this rank's own
         self.moved: set[int] = set()
@@ -142,6 +143,13 @@ class Replica:
 
     def follow_backward(self, before: list[GradientState], site: Site, exchanges: int, has_sent: bool) -> bool:
         """Returns whether the gradients were averaged. `has_sent` is false if no collective was made."""
+        if (
+            self.is_arming_assumed
+            and not self.reduces_by_hooks
+            and not has_sent
+            and states_of(self.parameters) != before
+        ):
+            self.is_armed = False
         may_be_done = self.is_armed and has_sent and not self.moved
         is_done = may_be_done and not self._was_unfinished and states_of(self.parameters[:1]) != before[:1]
         is_done = is_done and self._is_finalized() is True  # which spares a healthy step the look at every gradient
@@ -197,7 +205,7 @@ class Replica:
         """Whether a backward that reaches these leaves is sure to make a collective."""
         self.look_for_moves()
         wrapper = self.wrapper()
-        if not self.is_armed or self.moved or self.reduces_by_hooks or wrapper is None:
+        if not self.is_armed or self.is_arming_assumed or self.moved or self.reduces_by_hooks or wrapper is None:
             return False
         if wrapper._get_ddp_logging_data().get("comm_hook"):  # which may use another group, or none
             return False
