@@ -14,6 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Each script may take some hundred MiB. */
+enum { MOST_SCRIPTS_AT_ONCE = 3, MOST_THREADS = 8 };
+
 typedef struct {
     const gw_project *project;
     gw_py_shelf *shelf;
@@ -106,7 +109,7 @@ static void run_round(checking *c) {
         g_hash_table_remove_all(review->entered);
     }
     c->next = 0;
-    gw_run_threads(c->count, take_files, c);
+    gw_run_threads(MIN(c->count, c->entered ? MOST_THREADS : MOST_SCRIPTS_AT_ONCE), take_files, c);
     for (size_t i = 0; i < c->count; i++) {
         if (c->reviews[i].results) {
             gw_results_merge(c->results, c->reviews[i].results);

@@ -33,10 +33,11 @@ static bool speaks_of_training(const char *text, size_t size) {
 
 /* A command inside a package imports most of that package, so it takes more than a word to run one. */
 static bool starts_training(const char *text, size_t size, const char *path) {
-    const char *name = strrchr(path, '/');
-    return mentions_any(
-               text, size,
-               WORDS(".fit(", "train(", "Trainer", "DistributedDataParallel", "init_process_group", "spawn(")) ||
+    const char *folder = g_strrstr_len(path, strrchr(path, '/') - path, "/");
+    const char *name = folder ? folder : path;
+    return mentions_any(text, size,
+                        WORDS(".fit(", "train(", "training(", "Trainer", "DistributedDataParallel",
+                              "init_process_group", "spawn(")) ||
            (mentions_any(name, strlen(name), WORDS("train", "tune", "run", "/main", "/cli.")) &&
             speaks_of_training(text, size));
 }

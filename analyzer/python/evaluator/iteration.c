@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { LONG_LOOP = 1000, STEPS_AT_THE_END = 5 };
+
 /* A training loop may test for its last iteration, as in `i + 1 == len(loader)`. The paths on which its length is not
  * the number of iterations that ran would go on as if that iteration never came. False if that is all of them. */
 static bool tie_length(gw_py_run *run, gw_py_loop *loop, gw_value length) {
@@ -31,19 +33,33 @@ static void iterate_unknown(gw_py_run *run, gw_value unknown, gw_py_consumer con
     gw_py_loop_end(run, &loop, false);
 }
 
+/* To take an element with a graph twice would look like a second backward through it. */
+static bool may_repeat_filler(gw_py_run *run, const gw_py_object *list) {
+    gw_py_items tensors = {0};
+    if (list->list.filler && list->list.items.count) {
+        gw_py_gather_tensors(run, &tensors, *list->list.filler, false);
+    }
+    bool has_graph = false;
+    for (uint32_t i = 0; i < tensors.count; i++) {
+        has_graph |= gw_sim_requires_grad(&run->sim, tensors.items[i].value) != GW_NEVER;
+    }
+    return list->list.filler && !has_graph;
+}
+
 static void iterate_items(gw_py_run *run, const gw_py_object *list, gw_py_consumer consumer) {
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
+    bool repeats = may_repeat_filler(run, list);
     uint32_t at = 0;
     for (; at < list->list.items.count && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OVER_ITEMS); at++) {
         gw_alternative item = list->list.items.items[at];
-        if (list->list.filler && gw_py_loop_trains(run, &loop)) { /* all paths count alike, for tie_length */
+        if (repeats && gw_py_loop_trains(run, &loop)) { /* all paths count alike, for tie_length */
             item.value = gw_choose(GW_PY_SPACE(run), item.guard, item.value, gw_py_filler(run, list->list.filler));
             item.guard = GW_ALWAYS;
         }
         gw_py_loop_take(run, &loop, consumer, item.guard, item.value);
     }
-    while (list->list.filler && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH)) {
+    while (repeats && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH)) {
         gw_py_loop_take(run, &loop, consumer, GW_ALWAYS, gw_py_filler(run, list->list.filler));
     }
     if (list->list.filler) {
@@ -92,6 +108,18 @@ static remainder iterations_after(gw_py_run *run, const gw_alternatives *lengths
     return left;
 }
 
+/* A long loop that has not trained yet may be waiting for the end of a warm-up, so more of its end is followed. */
+static void jump_to_end(gw_py_run *run, gw_py_loop *loop, const gw_py_object *range, remainder left,
+                        gw_py_consumer consumer) {
+    loop->counts_steps = left.longest > LONG_LOOP && !gw_py_loop_trains(run, loop) && !run->sim.forward;
+    gw_value length = gw_py_range_length(run, range);
+    for (int64_t from_end = loop->counts_steps ? STEPS_AT_THE_END : 1; from_end > 0; from_end--) {
+        gw_value index = gw_py_binary(run, GW_PY_SUBTRACT, length, gw_int(from_end));
+        gw_py_loop_take(run, loop, consumer, left.counted, range_element(run, range, index));
+    }
+    loop->saw_last = true;
+}
+
 static void iterate_range(gw_py_run *run, const gw_py_object *range, gw_py_consumer consumer) {
     gw_value length = gw_py_range_length(run, range);
     gw_alternatives lengths;
@@ -109,13 +137,12 @@ static void iterate_range(gw_py_run *run, const gw_py_object *range, gw_py_consu
         if (paths == GW_NEVER || run->sim.stopped) {
             break;
         }
-        gw_value index = jumps ? gw_py_binary(run, GW_PY_SUBTRACT, length, gw_int(1)) : gw_int(loop.iterations);
-        gw_py_loop_take(run, &loop, consumer, jumps ? left.counted : paths, range_element(run, range, index));
         if (jumps) {
+            jump_to_end(run, &loop, range, left, consumer);
             ran_all = false;
-            loop.saw_last = true;
             break;
         }
+        gw_py_loop_take(run, &loop, consumer, paths, range_element(run, range, gw_int(loop.iterations)));
     }
     for (size_t i = 0; i < lengths.count; i++) {
         gw_guard others = gw_py_restrict(run, lengths.items[i].guard);

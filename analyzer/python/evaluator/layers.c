@@ -106,10 +106,12 @@ static gw_value escape_one(gw_py_run *run, const gw_value *value, const void *co
     if (value->kind == GW_VALUE_TENSOR &&
         gw_py_inherits(gw_py_type_of(run, *value), run->types[GW_PY_TYPE_PARAMETER])) {
         gw_sim_lose_track(&run->sim, *value);
+        run->last_escape = run->sim.trail;
     } else if (value->kind == GW_VALUE_TENSOR && carries_gradient(value->pointer)) {
         gw_sim_escape(&run->sim, *value, true);
     } else if (gw_py_as(*value, GW_PY_IS_INSTANCE) && object->layer) {
         gw_sim_lose_track(&run->sim, gw_reference(GW_VALUE_MODULE, object->layer));
+        run->last_escape = run->sim.trail;
     } else if (gw_py_as_sequence(*value)) {
         for (uint32_t i = 0; i < object->list.items.count; i++) {
             escape(run, object->list.items.items[i].value, depth);

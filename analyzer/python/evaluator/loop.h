@@ -12,7 +12,8 @@ struct gw_py_loop {
     uint64_t cost;
     uint32_t serial, backwards, forwards, training_loops, first_extended;
     int64_t iterations;
-    bool saw_last; /* although it did not run all */
+    bool counts_steps; /* although it has not trained yet */
+    bool saw_last;     /* although it did not run all */
 };
 
 void gw_py_loop_begin(gw_py_run *run, gw_py_loop *loop);

@@ -34,11 +34,11 @@ bool gw_py_loop_trains(const gw_py_run *run, const gw_py_loop *loop) {
 }
 
 bool gw_py_counts_steps(const gw_py_run *run) {
-    const gw_py_loop *outermost = run->loop;
-    while (outermost && outermost->outer) {
-        outermost = outermost->outer;
+    bool counts = false;
+    for (const gw_py_loop *loop = run->loop; loop; loop = loop->outer) {
+        counts |= loop->counts_steps || gw_py_loop_trains(run, loop);
     }
-    return outermost && gw_py_loop_trains(run, outermost) && !run->sim.forward;
+    return counts && !run->sim.forward;
 }
 
 bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loop_kind kind) {

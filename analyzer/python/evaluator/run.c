@@ -1,7 +1,7 @@
 #include "analyzer/python/evaluator/evaluate.h"
 
-/* Two threads stay under 1 GiB together. */
-enum { MOST_MEMORY = 320 << 20 };
+/* For one run, so that a few at once stay under 1 GiB. */
+enum { MOST_MEMORY = 280 << 20 };
 
 static const char *needs(gw_sim *sim, gw_guard paths) {
     return gw_py_needed_options((gw_py_run *)sim, paths);

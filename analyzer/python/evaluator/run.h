@@ -127,6 +127,7 @@ struct gw_py_run {
     const gw_trail *last_failure; /* the latest `raise` or exit, or where the budget ran out */
     const gw_py_node *fatal;      /* the user's statement that began the latest of those */
     unsigned handling;            /* how many `except` clauses are running */
+    const gw_trail *last_escape;  /* the latest call that gave a model to unseen code */
     bool is_over_budget;
 };
 

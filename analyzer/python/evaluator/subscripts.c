@@ -240,7 +240,8 @@ gw_value gw_py_item(gw_py_run *run, gw_value owner, gw_value key) {
 }
 
 static void replace_slice(gw_py_run *run, gw_py_object *list, const gw_py_object *slice, gw_value value) {
-    gw_value length = gw_py_count_items(run, &list->list.items);
+    bool is_to_end = slice->bounds[1].kind == GW_VALUE_NONE && slice->bounds[0].number >= 0;
+    gw_value length = is_to_end ? gw_int(list->list.items.count) : gw_py_count_items(run, &list->list.items);
     extent e;
     if (!find_extent((gw_value[]){slice->bounds[0], slice->bounds[1], slice->bounds[2], length}, &e) || e.step != 1) {
         gw_py_leave_open(run, list, gw_py_unknown(run));
@@ -258,7 +259,7 @@ static void replace_slice(gw_py_run *run, gw_py_object *list, const gw_py_object
         list->list.items.items[i].guard = gw_without(GW_PY_GUARDS(run), list->list.items.items[i].guard, paths);
     }
     list->list.items.count = paths == GW_ALWAYS ? 0 : list->list.items.count;
-    list->list.filler = paths == GW_ALWAYS ? NULL : list->list.filler;
+    list->list.filler = NULL;
     gw_py_extend(run, list, gw_py_value(changed));
 }
 

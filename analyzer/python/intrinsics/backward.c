@@ -3,22 +3,29 @@
 
 #include "analyzer/project/paths.h"
 
-/* Says which unseen code is the first that the gradient meets. */
+static void note_gap(gw_py_run *run, const gw_trail *unseen, const char *with_what, gw_guard paths) {
+    const gw_source_span *at = &unseen->site->span;
+    const char *place = gw_path_below(at->file, run->setup.root);
+    const char *needs = gw_py_needed_options(run, paths);
+    gw_sim_add_note(
+        &run->sim, run->sim.trail,
+        "this backward is checked only in part: the analysis cannot see what %s does%s at %s:%u. %s%sThat code's "
+        "source in the project, or the script's arguments after `--`, may settle it; so will `gradwatch run`",
+        unseen->callee, with_what, place ? place : at->file, at->first_line, needs ? needs : "", needs ? " " : "");
+}
+
+/* Names the first unseen code that the gradient meets, or else the last that got hold of a model. */
 static void explain_gap(gw_py_run *run, const GArray *roots) {
     g_autoptr(GPtrArray) plan = gw_sim_plan_backward(&run->sim, roots);
     for (guint i = 0; i < plan->len; i++) {
         const gw_sim_node *node = plan->pdata[i];
         if (node->is_guessed && node->reached != GW_NEVER && node->trail) {
-            const gw_source_span *at = &node->trail->site->span;
-            const char *place = gw_path_below(at->file, run->setup.root);
-            const char *needs = gw_py_needed_options(run, node->reached);
-            gw_sim_add_note(
-                &run->sim, run->sim.trail,
-                "this backward is checked only in part: the analysis cannot see what %s does at %s:%u. %s%sThat code's "
-                "source in the project, or the script's arguments after `--`, may settle it; so will `gradwatch run`",
-                node->trail->callee, place ? place : at->file, at->first_line, needs ? needs : "", needs ? " " : "");
+            note_gap(run, node->trail, "", node->reached);
             return;
         }
+    }
+    if (run->last_escape) {
+        note_gap(run, run->last_escape, " with the model", GW_PY_PATH(run));
     }
 }
 

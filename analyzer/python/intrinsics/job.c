@@ -70,8 +70,8 @@ GW_PY_INTRINSIC(needed_option) {
 GW_PY_INTRINSIC(exit_job) {
     if (gw_py_begin_failure(run)) {
         gw_guard alone = gw_on_path(GW_PY_SPACE(run), gw_rank_divergence(&run->sim, GW_PY_PATH(run)));
-        gw_sim_abandon(&run->sim, alone);
-        gw_sim_cut_off(&run->sim, GW_PY_PATH(run));
+        gw_sim_abandon(&run->sim, run->sim.collectives->len ? alone : GW_PY_PATH(run));
+        GW_PY_PATH(run) = GW_NEVER;
     }
     return GW_PY_NONE;
 }

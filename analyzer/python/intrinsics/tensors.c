@@ -113,17 +113,13 @@ GW_PY_INTRINSIC(overwrite) {
     const gw_trail *inner = run->sim.trail;
     run->sim.trail = is_statistic && !bumps && run->sim.forward ? run->sim.forward : inner;
     g_autoptr(GArray) parts = gw_py_parts_in(run, in[0]);
-    const gw_trail *trail = run->sim.trail;
-    /* The mode is the whole model's, so the call of the model is to blame, and not each of its layers. */
-    run->sim.trail = is_statistic && run->sim.forward ? run->sim.forward : trail;
-    for (guint i = 0; trail && i < parts->len; i++) {
+    for (guint i = 0; inner && i < parts->len; i++) {
         gw_sim_part part = g_array_index(parts, gw_sim_part, i);
         gw_guard others = gw_py_restrict(run, part.paths);
         gw_sim_write_tensor(&run->sim, gw_reference(GW_VALUE_TENSOR, part.pointer),
                             is_statistic ? GW_RULE_RUNNING_STATS_UPDATE : GW_RULE_INPLACE_WRITE, bumps);
         gw_py_rejoin(run, others);
     }
-    run->sim.trail = trail;
     run->sim.trail = inner;
     return GW_PY_NONE;
 }
