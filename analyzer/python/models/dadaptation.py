@@ -2,4 +2,22 @@
 
 from .torch.optim import Adam
 
-DAdaptAdam = DAdaptAdaGrad = DAdaptAdan = DAdaptLion = DAdaptSGD = Adam
+
+class DAdaptAdam(Adam):
+    pass
+
+
+class DAdaptAdaGrad(Adam):
+    pass
+
+
+class DAdaptAdan(Adam):
+    pass
+
+
+class DAdaptLion(Adam):
+    pass
+
+
+class DAdaptSGD(Adam):
+    pass

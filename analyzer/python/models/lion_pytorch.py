@@ -2,4 +2,6 @@
 
 from .torch.optim import Adam
 
-Lion = Adam
+
+class Lion(Adam):
+    pass
