@@ -89,14 +89,18 @@ class Audits:
         self._switch((self.is_scheduled or self._is_wanted_next) and not self._is_capturing)
         self._backwards, self._is_wanted_next, self._is_counted = 0, False, False
 
-    def _observe_backward(self, backward: Backward) -> Observation:
-        if not backward.is_outermost:
-            return
-        yield
-        self._backwards += 1
+    def _count(self) -> None:
         if self.is_on and not self._is_counted:
             self._is_counted = True
             self._trace.count_audit()
+
+    def _observe_backward(self, backward: Backward) -> Observation:
+        if not backward.is_outermost:
+            return
+        self._count()  # now, since this backward may be the job's last
+        yield
+        self._count()
+        self._backwards += 1
         is_long_step = self._backwards >= _BACKWARDS_OF_AN_AUDIT
         if self.is_on and (len(self._questions) > _MOST_QUESTIONS or not self._session.loop.has_optimizer):
             self.answer_now()

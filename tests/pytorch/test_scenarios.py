@@ -12,19 +12,21 @@ def first_step(conflicts, condition):
     return min((index for index, conflict in conflicts if condition(conflict)), default=None)
 
 
-def disagreements(verdict, conflicts):
+def results_of(conflicts):
     """`conflicts` pairs each conflict with the index of the scenario's step."""
-    at_failure = [conflict for index, conflict in conflicts if index == verdict["raises_at"]]
-    found = {
-        "raises_at": first_step(conflicts, lambda row: row["expected_version"] != row["actual_version"]),
+    gaps = [
+        (index, row["actual_version"] - row["expected_version"]) for index, row in conflicts if row["rule"] <= "GW004"
+    ]
+    raises_at, version_gap = next((gap for gap in gaps if gap[1]), (None, None))
+    return {
+        "raises_at": raises_at,
+        "version_gap": version_gap,
         "unreduced_at": first_step(conflicts, lambda row: row["rule"] == "GW005"),
         "wrong_at": first_step(conflicts, lambda row: row["harm"] == "wrong_gradient"),
-        "version_gap": at_failure and at_failure[0]["actual_version"] - at_failure[0]["expected_version"],
     }
-    return {key: (found[key], value) for key, value in verdict.items() if found[key] != value}
 
 
-def test_each_scenario_gets_its_recorded_verdict(train, pytorch):
+def test_each_scenario_gets_its_recorded_result(train, pytorch):
     lines = SCENARIOS.read_text().splitlines()
     job = train("scenarios.py", SCENARIOS, ranks=2)
     assert job.statuses == [0, 0] and "gradwatch: note" not in job.stderr, job.stderr[-3000:]
@@ -36,7 +38,8 @@ def test_each_scenario_gets_its_recorded_verdict(train, pytorch):
 
     wrong = {}
     for scenario in map(json.loads, lines):
-        name, verdict = scenario["id"], scenario["torch" if pytorch.is_old else "torch_2_13"]
-        assert played["raised_at"][name] == verdict["raises_at"], f"the recorder changed {name}"
-        wrong[name] = disagreements(verdict, conflicts[name])
+        name, expected = scenario["id"], scenario["torch" if pytorch.is_old else "torch_2_13"]
+        assert played["raised_at"][name] == expected["raises_at"], f"the recorder changed {name}"
+        found = results_of(conflicts[name])
+        wrong[name] = {key: (found[key], value) for key, value in expected.items() if found[key] != value}
     assert {name: differences for name, differences in wrong.items() if differences} == {}

@@ -82,6 +82,7 @@ def test_stop_fails_the_backward_whenever_the_fault_shows(train, pytorch, comman
     assert len(wrong_gradients(job)) == 1
 
 
-def test_protect_covers_a_second_derivative(train):
-    job = train("true_gradients.py", "before_a_second_derivative", env={"GRADWATCH_ON_CONFLICT": "protect"})
+@pytest.mark.parametrize("name", ["before_a_second_derivative", "in_a_custom_backward"])
+def test_protect_lasts_for_every_later_use_of_the_save(train, name):
+    job = train("true_gradients.py", name, env={"GRADWATCH_ON_CONFLICT": "protect"})
     assert job.statuses == [0] and float(job.outputs[0]) == 0, job.stderr

@@ -122,7 +122,7 @@ class Hooks final : public autograd::SavedVariableHooks {
         }
         Tensor value = inner_ ? unpack_inner(false) : save_->tensor;
         if (save_->history || save_->current_version() != save_->version) {
-            value = check(value);
+            value = check(value, request.originals != nullptr);
         }
         if (request.originals != nullptr) {
             request.originals->push_back(is_original_ && value.is_same(save_->tensor) ? value : Tensor());
@@ -261,8 +261,9 @@ class Hooks final : public autograd::SavedVariableHooks {
         return old.defined() ? in_place_of(value, old) : value;
     }
 
-    // Notes what became of the value, and returns what backward is to get.
-    Tensor check(const Tensor &value) {
+    // Notes what became of the value, and returns what backward is to get. The job's own backward gets a copy of the
+    // copy, because it may write to that as well.
+    Tensor check(const Tensor &value, bool is_for_the_job) {
         const Tensor plain = inner_ ? plain_part(value) : save_->held_part();
         Tensor old;
         {
@@ -280,7 +281,7 @@ class Hooks final : public autograd::SavedVariableHooks {
         if (save_->current_version() != save_->version && !(Lock(), save_->is_safe())) {
             fail_as_pytorch_does();
         }
-        return old.defined() ? in_place_of(value, old) : value;
+        return old.defined() ? in_place_of(value, is_for_the_job ? copy_of(old) : old) : value;
     }
 
     void note_need(const Tensor &plain, bool is_stale) {

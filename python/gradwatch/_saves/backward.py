@@ -19,6 +19,7 @@ from .._loop import Backward
 from .._observing import CallFailed, Observation, StopJob
 from .._reports import Report, is_explained
 from .._session import Session
+from .._shim import Cause
 from . import harm, reads
 from .graph import Graph, running_nodes
 from .log import Log, Save
@@ -92,10 +93,11 @@ class Backwards:
     def _look_at(self, graph: Graph, has_failed: bool) -> dict[Node, list[Save]]:
         stale: dict[Node, list[Save]] = {}
         for node, wanted in graph.items():
-            for slot, save in self._log.stale_saves_of(node, has_failed):
+            for slot, save, is_hooked in self._log.stale_saves_of(node, has_failed):
                 stale.setdefault(node, []).append(save)
                 if save not in self._uses:
                     self._uses[save] = _use_of(node, slot, wanted)
+                    self._uses[save].is_hooked = is_hooked
         return stale
 
     def _prepare(self, call: Backward, hooks: list[Any]) -> None:
@@ -122,11 +124,12 @@ class Backwards:
     def _try_ahead(self, graph: Graph, stale: dict[Node, list[Save]]) -> list[Save]:
         """Compares the saves of nodes that have not run, and acquits those that the node does not read. Returns them
         in the order in which backward would meet them."""
+        stale = {node: saves for node, saves in stale.items() if not any(self._uses[save].is_hooked for save in saves)}
         trials = 0
         for node, saves in stale.items():
             suspects = [save for save in saves if save.compare() is not False and self._uses[save].is_read]
             suspects = [save for save in suspects if save.can_be_rehearsed() and self._uses[save].error is None]
-            if suspects and trials < _MOST_TRIALS and not any(save.describe()["is_in_checkpoint"] for save in saves):
+            if suspects and trials < _MOST_TRIALS:
                 trials += 1
                 for save in harm.find_unread(self._log, node, graph[node]):
                     self._uses.setdefault(save, Use()).error = 0.0
@@ -137,7 +140,9 @@ class Backwards:
         if not self._session.audits.is_on and any(root.device.type != "cpu" for root in tensors_in(call.roots)):
             return
         found = self._stale(self._try_ahead(graph, stale))
-        found = [each for each in found if each.facts["changed"] is not None and not each.facts["is_in_checkpoint"]]
+        raw = self._session.trace.cause_number(Cause.UNTRACKED_WRITE)  # offloading undoes such a write in a hook
+        found = [each for each in found if each.facts["changed"] is not None]
+        found = [each for each in found if all(hit["cause"] != raw for hit in each.facts["hits"])]
         if not any(each.will_raise for each in found):
             self._report(call, found, self._stop_if_wrong, may_wait=True)
             self._session.audits.answer_now()
@@ -196,15 +201,18 @@ class Backwards:
         recomputations, stories, site = self.recomputations, self._stories, call.site
         facts = ["graph_retained"] if self._last_kept_graph else []
 
+        step = self._session.trace.step
+
         def judge() -> None:
+            when = {"backward": site, "steps_ago": self._session.trace.step - step}
             saves = [*more_saves, *stories.describe_all(found)]
             saves, conflicts = reports_of(recomputations, saves, stories)
             for save in saves:
                 save["facts"] = [*save.get("facts", ()), *facts]
             if saves:
-                tell({"kind": "overwritten", "backward": site, "saves": saves})
+                tell({"kind": "overwritten", "saves": saves, **when})
             for conflict in conflicts:
-                tell({**conflict, "backward": site})
+                tell({**conflict, **when})
 
         unknowns = [unknown for stale in found for unknown in stale.unknowns()]
         unknowns += [unknown for recomputation in recomputations for unknown in recomputation.unknowns()]

@@ -33,10 +33,11 @@ def slots_of(node: Node) -> tuple[str, ...]:
     return _slots_of_class(kind)
 
 
-def unpack_slot(node: Node, slot: str) -> None:
-    """For the log to see. The slot may have been freed."""
+def unpack_slot(node: Node, slot: str) -> Any:
+    """None if the slot was freed."""
     with contextlib.suppress(RuntimeError):
-        getattr(node, "saved_tensors" if is_custom(node) else "_saved_" + slot)
+        return getattr(node, "saved_tensors" if is_custom(node) else "_saved_" + slot)
+    return None
 
 
 def _node_of(value: Any) -> Node | None:

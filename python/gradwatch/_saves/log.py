@@ -54,6 +54,12 @@ class Save(Protocol):
     def can_be_rehearsed(self) -> bool: ...
 
 
+class Slot(NamedTuple):
+    name: str
+    save: Save
+    is_hooked: bool = False  # the job's own hooks may have copied it in time, which shows only when it is unpacked
+
+
 class Scope(NamedTuple):
     """A call that gives its cause to the writes inside it."""
 
@@ -83,8 +89,7 @@ class Log(Protocol):
     def end_backward(self) -> list[Save]:
         """The saves that were needed and may be stale, in that order."""
 
-    def stale_saves_of(self, node: Node, has_failed: bool) -> list[tuple[str, Save]]:
-        """Each with the name of its slot."""
+    def stale_saves_of(self, node: Node, has_failed: bool) -> list[Slot]: ...
 
     def rehearse(self, call: Callable[[], Any], with_present: Save | None) -> tuple[Any, list[Save]]:
         """Makes a call in which each save but one has its old value. Also returns the stale saves that it needed."""

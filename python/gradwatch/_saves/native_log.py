@@ -21,7 +21,7 @@ from .._sites import Site
 from .._startup import say
 from .graph import slots_of, unpack_slot
 from .lines import LineWatch
-from .log import Place, Save, Scope
+from .log import Place, Save, Scope, Slot
 from .naming import Naming
 from .places import Places
 
@@ -169,9 +169,15 @@ class NativeLog:
         number = self._session.trace.cause_number
         self.module.enter_scope(number(scope.cause), number(scope.silent_cause), *scope[2:])
 
-    def stale_saves_of(self, node: Node, has_failed: bool) -> list[tuple[str, Save]]:
-        peek = self.module.peek
-        return [(slot, save) for slot in slots_of(node) for save in peek(functools.partial(unpack_slot, node, slot))]
+    def stale_saves_of(self, node: Node, has_failed: bool) -> list[Slot]:
+        return [each for slot in slots_of(node) for each in self._peek(node, slot)]
+
+    def _peek(self, node: Node, slot: str) -> list[Slot]:
+        """The log calls no hook of the job's for this, and hands out an empty tensor in its place."""
+        values: list[Any] = []
+        saves = self.module.peek(lambda: values.append(unpack_slot(node, slot)))
+        is_hooked = bool(saves) and all(value.numel() == 0 for value in internals.tensors_in(values))
+        return [Slot(slot, save, is_hooked) for save in saves]
 
     def _connect(self) -> None:
         trace = self._session.trace

@@ -57,6 +57,7 @@ class Use:
     is_read: bool | None = True
     facts: list[str] = field(default_factory=list)
     error: Tensor | float | None = None
+    is_hooked: bool = False
 
 
 @dataclass

@@ -59,7 +59,8 @@ def test_the_device_gets_the_conflicts_of_the_cpu(run, name, ranks, wrong):
     for found, expected in zip(on_device, on_cpu):
         for key in ("rank", "step", "rule", "tensor", "harm", "saved_line", "write_line", "backward_line"):
             assert found[key] == expected[key], key
-        assert found["gradient_error"] == pytest.approx(expected["gradient_error"], rel=1e-2)
+        error = expected["gradient_error"]
+        assert found["gradient_error"] == (None if error is None else pytest.approx(error, rel=1e-2))
 
 
 @pytest.mark.parametrize("policy", ["warn", "protect"])

@@ -101,6 +101,24 @@ def in_a_backward_hook(spoil):
     return x.grad
 
 
+def in_a_custom_backward(spoil):
+    class Scaling(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            ctx.save_for_backward(x.cos())
+            return x.sin()
+
+        @staticmethod
+        def backward(ctx, gradient):
+            return ctx.saved_tensors[0].mul_(gradient).clone() if spoil else ctx.saved_tensors[0] * gradient
+
+    x = source()
+    loss = 2 * Scaling.apply(x).sum()
+    for _ in range(3):
+        loss.backward(retain_graph=True)
+    return x.grad
+
+
 def behind_offloading_hooks(spoil):
     model, x = critic(), source()
     with torch.autograd.graph.save_on_cpu():

@@ -26,7 +26,7 @@ from ..._observing import Observation
 from ..._session import Session
 from ..._shim import Cause
 from ..graph import slots_of
-from ..log import Hit, Place, Save, Scope
+from ..log import Hit, Place, Save, Scope, Slot
 from ..naming import Naming
 from ..places import Places
 from . import slots, written
@@ -107,7 +107,7 @@ class PythonLog:
         looked_at, self._looked_at = self._looked_at, []
         return [save for save in sorted(looked_at, key=lambda save: -save.age)]
 
-    def stale_saves_of(self, node: Node, has_failed: bool) -> list[tuple[str, Save]]:
+    def stale_saves_of(self, node: Node, has_failed: bool) -> list[Slot]:
         known: list[tuple[str, PythonSave]] = node.metadata.get(_KEY, [])
         stale = [(slot, save) for slot, save in known if save.is_stale()]
         if has_failed:
@@ -117,7 +117,7 @@ class PythonLog:
             for _, save in stale:
                 save.compare()
                 self._looked_at.append(save)
-        return list(stale)
+        return [Slot(slot, save) for slot, save in stale]
 
     def rehearse(self, call: Callable[[], Any], with_present: Save | None) -> tuple[Any, list[Save]]:
         return (), []
