@@ -109,14 +109,14 @@ static gw_value escape_one(gw_py_run *run, const gw_value *value, const void *co
         run->last_escape = run->sim.trail;
     } else if (value->kind == GW_VALUE_TENSOR && carries_gradient(value->pointer)) {
         gw_sim_escape(&run->sim, *value, true);
-    } else if (gw_py_as(*value, GW_PY_IS_INSTANCE) && object->layer) {
+    } else if (object && object->kind == GW_PY_IS_INSTANCE && object->layer) {
         gw_sim_lose_track(&run->sim, gw_reference(GW_VALUE_MODULE, object->layer));
         run->last_escape = run->sim.trail;
-    } else if (gw_py_as_sequence(*value)) {
+    } else if (object && gw_py_as_sequence(*value)) {
         for (uint32_t i = 0; i < object->list.items.count; i++) {
             escape(run, object->list.items.items[i].value, depth);
         }
-    } else if (gw_py_as_either(*value, GW_PY_IS_INSTANCE, GW_PY_IS_DICT)) {
+    } else if (object && (object->kind == GW_PY_IS_INSTANCE || object->kind == GW_PY_IS_DICT)) {
         const gw_py_table *table = object->kind == GW_PY_IS_DICT ? object->dict.table : &object->attributes;
         for (uint32_t i = 0; i < table->count; i++) {
             escape(run, table->entries[i].value, depth);

@@ -105,7 +105,7 @@ gw_value *gw_py_slot(gw_py_run *run, gw_py_table *table, gw_value key) {
     if (found) {
         return found;
     }
-    if (table->count == table->capacity) {
+    if (!table->entries || table->count == table->capacity) {
         grow(&run->sim.space.arena, table);
     }
     if (table->index) {

@@ -153,7 +153,8 @@ static inline bool gw_py_is_absent(gw_value value) {
 
 /* The object if it is of this kind, or else NULL. */
 static inline gw_py_object *gw_py_as(gw_value value, gw_py_object_kind kind) {
-    return value.kind == GW_VALUE_OBJECT && ((gw_py_object *)value.pointer)->kind == kind ? value.pointer : NULL;
+    gw_py_object *object = value.kind == GW_VALUE_OBJECT ? value.pointer : NULL;
+    return object && object->kind == kind ? object : NULL;
 }
 
 static inline gw_py_object *gw_py_as_either(gw_value value, gw_py_object_kind one, gw_py_object_kind other) {

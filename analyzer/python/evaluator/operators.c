@@ -149,8 +149,8 @@ static gw_value repeat(gw_py_run *run, const gw_py_object *sequence, gw_value ti
     return gw_py_value(result);
 }
 
-static gw_value combine_sequences(gw_py_run *run, gw_py_operator operator_, gw_value a, gw_value b) {
-    const gw_py_object *sequence = gw_py_as_sequence(a) ? a.pointer : b.pointer;
+static gw_value combine_sequences(gw_py_run *run, gw_py_operator operator_, const gw_py_object *sequence, gw_value a,
+                                  gw_value b) {
     if (operator_ == GW_PY_MULTIPLY) {
         return repeat(run, sequence, gw_py_number(sequence == a.pointer ? b : a));
     }
@@ -189,8 +189,9 @@ static gw_value binary_plain(gw_py_run *run, const gw_value *values, const void 
     if (!gw_py_is_absent(result)) {
         return result;
     }
-    if ((operator_ == GW_PY_ADD || operator_ == GW_PY_MULTIPLY) && (gw_py_as_sequence(a) || gw_py_as_sequence(b))) {
-        return combine_sequences(run, operator_, a, b);
+    const gw_py_object *sequence = gw_py_as_sequence(a) ? a.pointer : gw_py_as_sequence(b);
+    if ((operator_ == GW_PY_ADD || operator_ == GW_PY_MULTIPLY) && sequence) {
+        return combine_sequences(run, operator_, sequence, a, b);
     }
     return gw_py_derive(run, gw_py_operator_method(operator_, GW_PY_PLAIN), a, b);
 }

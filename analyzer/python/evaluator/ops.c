@@ -172,8 +172,11 @@ gw_value gw_py_call_op(gw_py_run *run, const gw_py_op *op, const gw_py_arguments
                         ? gw_py_argument(run, arguments, (uint32_t)op->inplace_flag, op->arguments[op->inplace_flag])
                         : GW_PY_ABSENT;
     gw_guard overwrites = gw_py_where(run, gw_py_each(run, flag, is_set, NULL), GW_PY_TRUE);
-    if (overwrites == GW_NEVER || overwrites == GW_PY_PATH(run)) {
-        return apply(run, overwrites == GW_NEVER ? op : in_place, arguments);
+    if (!in_place || overwrites == GW_NEVER) {
+        return apply(run, op, arguments);
+    }
+    if (overwrites == GW_PY_PATH(run)) {
+        return apply(run, in_place, arguments);
     }
     gw_guard others = gw_py_restrict(run, overwrites);
     gw_value overwritten = apply(run, in_place, arguments);

@@ -92,7 +92,7 @@ GW_PY_INTRINSIC(reverse) {
 static gw_value row_of_fillers(gw_py_run *run, const gw_py_object *const *columns, uint32_t count) {
     gw_py_object *row = gw_py_new(run, GW_PY_IS_TUPLE);
     for (uint32_t i = 0; i < count; i++) {
-        gw_py_append(run, row, *columns[i]->list.filler);
+        gw_py_append(run, row, columns[i]->list.filler ? *columns[i]->list.filler : GW_PY_NONE);
     }
     return gw_py_value(row);
 }
