@@ -10,6 +10,7 @@ option(GRADWATCH_REQUIRE_ALL "Fail if the analyzer, MPI or oneDNN cannot be buil
 
 include(GNUInstallDirs)
 include(cmake/Targets.cmake)
+include(cmake/Layers.cmake)
 include(cmake/Parts.cmake)
 
 find_package(Threads REQUIRED)
@@ -26,10 +27,12 @@ add_subdirectory(runtime)
 add_subdirectory(python)
 add_subdirectory(analyzer)
 add_subdirectory(cli)
+gradwatch_enforce_layers()
 
 if(GRADWATCH_BUILD_TESTS)
     enable_testing()
     add_subdirectory(examples)
+    include_directories("${PROJECT_SOURCE_DIR}") # tests may include any header
     add_subdirectory(tests)
 endif()
 

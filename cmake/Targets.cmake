@@ -26,7 +26,6 @@ if(GRADWATCH_SANITIZE)
     add_link_options("$<$<LINK_LANGUAGE:C,CXX>:${sanitizers}>")
 endif()
 
-# Link this to include the project's private headers by their path from the root.
+# What the project's private headers need. Layers.cmake says who may include them.
 add_library(gradwatch_private INTERFACE)
-target_include_directories(gradwatch_private INTERFACE "${PROJECT_SOURCE_DIR}")
 target_compile_definitions(gradwatch_private INTERFACE _GNU_SOURCE GRADWATCH_VERSION="${PROJECT_VERSION}")

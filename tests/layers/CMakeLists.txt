@@ -1,0 +1,1 @@
+gradwatch_python_test(layers FILES test_includes.py)
