@@ -1,3 +1,6 @@
+/* Each rank writes a file of its own beside the database: `gradwatch.db.ranks/` for `gradwatch.db`. A merge copies
+ * several of them in each transaction, relates the ranks of a run after the last, and removes the files that are done
+ * with. A file that is empty or damaged still leaves a trace, so that its run does not pass for complete. */
 #include "db/merge.h"
 
 #include <dirent.h>

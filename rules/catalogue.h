@@ -50,6 +50,13 @@ typedef struct {
     const char *comment; /* NULL where it depends on the conflict */
 } gw_story_line;
 
+/* How `check` words a finding. Each but the message may be NULL, for what is usual with an overwrite. */
+typedef struct {
+    const char *message; /* with {tensor}, {call}, and the {op} that saved it with its {line} */
+    const char *unnamed_tensor;
+    const char *saved, *forward, *backward; /* what happens at each place */
+} gw_prediction;
+
 typedef struct {
     const char *code, *name; /* "GW001", "buffer-broadcast" */
     const char *summary;     /* one sentence */
@@ -65,6 +72,7 @@ typedef struct {
     bool differs_by_rank;         /* ranks may report one conflict from different lines */
     bool hides_behind_later_save; /* one more forward takes the place of the pair that was predicted */
 
+    gw_prediction prediction;
     const char *headline; /* with {model} and {tensor}; an overwrite's is made from its versions */
     const char *unnamed_tensor;
     const char *consequence;             /* where there is no harm to explain */

@@ -1,3 +1,5 @@
+/* Puts a conflict into words. The rule's record gives the headline and the lines of the story, such as "saved",
+ * "written" and "needed"; the conflict fills in their places and comments. */
 #include "rules/explanation.h"
 
 #include <inttypes.h>

@@ -17,14 +17,20 @@ static gw_finding_site site_of(gw_results *results, const gw_trail *trail, const
                              path->len};
 }
 
-static const char *subject_of(gw_results *results, const gw_finding *finding, const char *nameless) {
-    const char *first = finding->tensor ? finding->tensor : nameless;
-    unsigned more = finding->tensor_count - 1;
+static const char *or_else(const char *text, const char *usual) {
+    return text ? text : usual;
+}
+
+static const char *subject_of(gw_results *results, const gw_sim_finding *found) {
+    const gw_rule_record *rule = gw_rule_of(found->rule);
+    const char *first =
+        or_else(found->tensor, or_else(rule->prediction.unnamed_tensor, or_else(rule->unnamed_tensor, "")));
+    unsigned more = rule->is_overwrite ? found->tensor_count - 1 : 0;
     return more ? gw_results_text(results, "%s and %u more tensor%s", first, more, more > 1 ? "s" : "") : first;
 }
 
-static const char *unreduced_message(gw_results *results, const gw_sim_finding *found) {
-    static const char step[] = "this step applies gradients of a DDP model that were not averaged over the ranks";
+/* Where it is known why a reducer left gradients alone, the message says that too. */
+static const char *with_reason(gw_results *results, const gw_sim_finding *found, const char *step) {
     if (found->unused && (found->facts & GW_FACT_AT_NEXT_FORWARD)) {
         return gw_results_text(
             results,
@@ -43,60 +49,24 @@ static const char *unreduced_message(gw_results *results, const gw_sim_finding *
     return step;
 }
 
-static const char *message_of(gw_results *results, const gw_sim_finding *found, const gw_finding *finding) {
+static const char *message_of(gw_results *results, const gw_sim_finding *found) {
     if (found->message) {
         return gw_results_text(results, "%s", found->message);
     }
-    switch (found->rule) {
-    case GW_RULE_BUFFER_BROADCAST:
-        return gw_results_text(
-            results, "before this forward, DDP's buffer broadcast overwrites %s, which a pending backward needs",
-            subject_of(results, finding, "a buffer"));
-    case GW_RULE_STEP_BEFORE_BACKWARD:
-        return gw_results_text(results, "this step overwrites %s, which a pending backward needs",
-                               subject_of(results, finding, "a parameter"));
-    case GW_RULE_INPLACE_WRITE:
-        return gw_results_text(results, "%s overwrites %s, which a pending backward needs", found->write->callee,
-                               subject_of(results, finding, "a tensor"));
-    case GW_RULE_RUNNING_STATS_UPDATE:
-        return gw_results_text(
-            results, "this train-mode forward updates %s, which the backward of an eval-mode forward will read",
-            subject_of(results, finding, "a running statistic"));
-    case GW_RULE_UNREDUCED_GRADIENTS:
-        return unreduced_message(results, found);
-    case GW_RULE_FREED_GRAPH:
-        return "this backward runs through a graph that an earlier backward freed";
-    case GW_RULE_USE_AFTER_SCOPE:
-        return gw_results_text(results,
-                               "%s uses the tensor that %s made at line %u, but its scope has ended and freed it",
-                               found->write->callee, found->what, found->saved->site->span.first_line);
-    case GW_RULE_READY_TWICE:
-        return gw_results_text(results, "in this backward, DDP's reducer gets the gradient of %s twice",
-                               found->tensor ? found->tensor : "a parameter");
-    default:
-        return gw_results_text(results, "only some ranks reach %s here, so the job hangs or pairs the wrong calls",
-                               found->what);
-    }
-}
-
-static const char *backward_detail(gw_rule rule) {
-    if (rule == GW_RULE_UNREDUCED_GRADIENTS) {
-        return "this backward leaves the gradients without reducing them";
-    }
-    if (rule == GW_RULE_USE_AFTER_SCOPE) {
-        return "its scope ends here";
-    }
-    return rule == GW_RULE_FREED_GRAPH ? "this backward frees the graph" : "needed by this backward";
+    g_autoptr(GString) text = g_string_new(gw_rule_of(found->rule)->prediction.message);
+    g_string_replace(text, "{line}",
+                     gw_results_text(results, "%u", found->saved ? found->saved->site->span.first_line : 0), 1);
+    g_string_replace(text, "{op}", or_else(found->what, ""), 1);
+    g_string_replace(text, "{call}", found->write->callee, 1);
+    g_string_replace(text, "{tensor}", subject_of(results, found), 1);
+    return with_reason(results, found, gw_results_text(results, "%s", text->str));
 }
 
 static const char *saving_detail(gw_results *results, const gw_sim_finding *found) {
     if (!found->saved || !found->what) {
         return NULL;
     }
-    return gw_results_text(results, "%s by %s",
-                           found->rule == GW_RULE_USE_AFTER_SCOPE ? "made"
-                           : found->rule == GW_RULE_READY_TWICE   ? "used"
-                                                                  : "saved",
+    return gw_results_text(results, "%s by %s", or_else(gw_rule_of(found->rule)->prediction.saved, "saved"),
                            found->what + (g_str_has_prefix(found->what, "gw_") ? strlen("gw_") : 0));
 }
 
@@ -123,6 +93,7 @@ gw_finding gw_describe_finding(gw_results *results, gw_sim *sim, const gw_sim_fi
     const gw_sim_setup *setup = &sim->setup;
     const char *needs = setup->host && setup->host->needs ? setup->host->needs(sim, found->paths) : NULL;
     bool names_tensors = gw_rule_of(found->rule)->unnamed_tensor != NULL;
+    const gw_prediction *wording = &gw_rule_of(found->rule)->prediction;
     gw_finding finding = {
         .rule = found->rule,
         .harm = found->harm,
@@ -132,14 +103,11 @@ gw_finding gw_describe_finding(gw_results *results, gw_sim *sim, const gw_sim_fi
         .tensor_count = names_tensors ? found->tensor_count : 0,
         .write = site_of(results, found->write, NULL),
         .saved = site_of(results, found->saved, saving_detail(results, found)),
-        .backward = site_of(results, found->backward, backward_detail(found->rule)),
-        .forward = site_of(results, found->forward,
-                           found->rule == GW_RULE_READY_TWICE ? "and used again here"
-                           : found->saved                     ? "in this forward"
-                                                              : "the gradients come from this forward"),
+        .backward = site_of(results, found->backward, or_else(wording->backward, "needed by this backward")),
+        .forward = site_of(results, found->forward, or_else(wording->forward, "in this forward")),
         .entry = gw_results_text(results, "%s", setup->entry),
         .entry_file = gw_results_span(results, setup->entry_span).file,
     };
-    finding.message = gw_results_text(results, "%s%s", message_of(results, found, &finding), outcome_of(sim, found));
+    finding.message = gw_results_text(results, "%s%s", message_of(results, found), outcome_of(sim, found));
     return finding;
 }

@@ -69,12 +69,9 @@ const gw_checked_fix *gw_automatic_fix(const gw_finding *finding) {
 }
 
 size_t gw_events_of(const gw_finding *finding, gw_event events[GW_MAX_EVENTS]) {
-    gw_rule rule = finding->rule;
-    bool is_overwrite = gw_rule_is_overwrite(rule);
-    const char *earlier_backward =
-        rule == GW_RULE_FREED_GRAPH ? "this backward freed the graph" : "this backward left the gradients unreduced";
+    bool is_overwrite = gw_rule_is_overwrite(finding->rule);
     gw_event write = {"write", is_overwrite ? "overwritten here" : "reported here", &finding->write};
-    gw_event backward = {"backward", is_overwrite ? "needed by this backward" : earlier_backward, &finding->backward};
+    gw_event backward = {"backward", finding->backward.detail, &finding->backward};
     const gw_event all[GW_MAX_EVENTS] = {
         {"forward", "in this forward", &finding->forward},
         {"saved", "saved here", &finding->saved},

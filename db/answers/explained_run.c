@@ -1,3 +1,6 @@
+/* Turns a run's rows into what `explain` and `report` show. Conflicts that differ only in rank, step or tensor fold
+ * into one item: 106 statistics on two ranks in every step are one GW001. Ignored items are then dropped, and the
+ * others get their fixes, which are those that `check` tried if it predicted the conflict. */
 #include "db/answers/explained_run.h"
 
 #include <jansson.h>

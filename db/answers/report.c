@@ -1,3 +1,4 @@
+/* The HTML report: the run's outcome, and then each item with its source lines, timelines, history and fixes. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
