@@ -2,15 +2,25 @@
  *
  * An unknown is one number to the guards, whatever its type. None, and each text or object that it is compared with,
  * is a number of its own, far from the usual ones. So `mode == "a"` rules out `mode == "b"` and `not mode`. */
-#include "analyzer/python/evaluator/evaluate.h"
+#include "analyzer/python/evaluator/loop.h"
 
 #include <string.h>
 
 static const int64_t NONE_NUMBER = -(INT64_C(1) << 40);
 static const int64_t FIRST_OTHER_NUMBER = INT64_C(1) << 41;
 
+static bool is_zero(gw_value value) {
+    return (value.kind == GW_VALUE_INT && value.number == 0) || (value.kind == GW_VALUE_REAL && value.real == 0);
+}
+
+/* The ranks' clocks differ, but not in `if self.started` or `if elapsed > 0`. */
 static gw_guard compare_numbers(gw_py_run *run, gw_operation comparison, gw_value a, gw_value b) {
-    return gw_compare(GW_PY_SPACE(run), comparison, GW_TYPE_I64, a, b);
+    gw_space *space = GW_PY_SPACE(run);
+    bool agreed = space->ranks_agree;
+    space->ranks_agree |= is_zero(a) || is_zero(b);
+    gw_guard holds = gw_compare(space, comparison, GW_TYPE_I64, a, b);
+    space->ranks_agree = agreed;
+    return holds;
 }
 
 static gw_guard holds_if(gw_py_run *run, bool truth) {
@@ -161,6 +171,7 @@ static gw_guard test_equal(gw_py_run *run, gw_value a, gw_value b, gw_py_operato
         return a.kind == GW_VALUE_UNKNOWN ? unknown_is(run, a, b) : unknown_is(run, b, a);
     }
     if (gw_is_number(a) && gw_is_number(b)) {
+        gw_py_note_comparison(run, a, b);
         return holds_if(run, gw_as_real(a) == gw_as_real(b));
     }
     gw_value answer = ask_class(run, operator_, a, b);
@@ -191,6 +202,7 @@ static gw_guard test_order(gw_py_run *run, gw_value a, gw_value b, gw_py_operato
         return compare_numbers(run, comparison, gw_int(strcmp(a.text, b.text)), gw_int(0));
     }
     if (gw_is_number(a) && gw_is_number(b)) {
+        gw_py_note_comparison(run, a, b);
         return compare_numbers(run, comparison, a, b);
     }
     gw_value answer = ask_class(run, operator_, a, b);

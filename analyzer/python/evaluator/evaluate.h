@@ -207,6 +207,9 @@ gw_py_object *gw_py_make_stand_in(gw_py_run *run, gw_value unknown);
 bool gw_py_is_unseen(gw_value value);
 /* Unknowns that differ only because the ranks took different branches become one. */
 gw_value gw_py_settle(gw_py_run *run, gw_value value);
+bool gw_py_leaves_out_rank_0(gw_py_run *run, gw_guard paths);
+/* The ranks may agree in a way that is not followed, so GW007 is only a note. */
+void gw_py_doubt_pairing(gw_py_run *run);
 gw_value gw_py_unknown_attribute(gw_py_run *run, gw_value unknown, const char *name);
 bool gw_py_is_tensor_attribute(gw_py_run *run, gw_value unknown, const char *name);
 gw_value gw_py_unknown_item(gw_py_run *run, gw_value owner, gw_value key);

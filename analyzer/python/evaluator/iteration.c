@@ -19,15 +19,27 @@ static bool tie_length(gw_py_run *run, gw_py_loop *loop, gw_value length) {
     return fits != GW_NEVER;
 }
 
+/* The paths on which the iteration that just ran was not taken for the last. */
+static gw_guard has_more(gw_py_run *run, const gw_py_loop *loop, gw_value length) {
+    if (!gw_py_loop_trains(run, loop) || length.kind != GW_VALUE_UNKNOWN || !length.term->cuts) {
+        return GW_PY_PATH(run);
+    }
+    return gw_compare(GW_PY_SPACE(run), GW_OP_GREATER, GW_TYPE_I64, length, gw_int(loop->iterations));
+}
+
 static void iterate_unknown(gw_py_run *run, gw_value unknown, gw_py_consumer consumer) {
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
     while (!gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH)) {
+        gw_guard more = has_more(run, &loop, gw_py_plain_length(run, unknown));
+        if (more == GW_NEVER) {
+            break;
+        }
         /* Another pass over a data loader gives other tensors. */
         gw_value element = gw_sim_is_tensor(unknown)
                                ? gw_py_item(run, unknown, gw_int(loop.iterations))
                                : gw_py_derive(run, gw_py_name.next, unknown, gw_int(++run->sim.space.serial));
-        gw_py_loop_take(run, &loop, consumer, GW_ALWAYS, element);
+        gw_py_loop_take(run, &loop, consumer, more, element);
     }
     tie_length(run, &loop, gw_py_plain_length(run, unknown));
     gw_py_loop_end(run, &loop, false);
@@ -60,8 +72,13 @@ static void iterate_items(gw_py_run *run, const gw_py_object *list, gw_py_consum
         gw_py_loop_take(run, &loop, consumer, item.guard, item.value);
     }
     while (repeats && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH)) {
-        gw_py_loop_take(run, &loop, consumer, GW_ALWAYS, gw_py_filler(run, list->list.filler));
+        gw_guard more = has_more(run, &loop, gw_py_plain_length(run, gw_py_value(list)));
+        if (more == GW_NEVER) {
+            break;
+        }
+        gw_py_loop_take(run, &loop, consumer, more, gw_py_filler(run, list->list.filler));
     }
+    loop.may_change |= at < list->list.items.count;
     if (list->list.filler) {
         tie_length(run, &loop, gw_py_plain_length(run, gw_py_value(list)));
     }
@@ -93,14 +110,15 @@ typedef struct {
     int64_t longest;
 } remainder;
 
-static remainder iterations_after(gw_py_run *run, const gw_alternatives *lengths, int64_t done) {
+static remainder iterations_after(gw_py_run *run, const gw_alternatives *lengths, const gw_py_loop *loop) {
     remainder left = {GW_NEVER, GW_NEVER, 0};
     for (size_t i = 0; i < lengths->count; i++) {
         gw_value length = lengths->items[i].value;
         gw_guard paths = gw_on_path(GW_PY_SPACE(run), lengths->items[i].guard);
         if (length.kind != GW_VALUE_INT) {
+            paths = gw_and(GW_PY_GUARDS(run), paths, has_more(run, loop, length));
             left.unknown = gw_or(GW_PY_GUARDS(run), left.unknown, paths);
-        } else if (length.number > done && paths != GW_NEVER) {
+        } else if (length.number > loop->iterations && paths != GW_NEVER) {
             left.counted = gw_or(GW_PY_GUARDS(run), left.counted, paths);
             left.longest = MAX(left.longest, length.number);
         }
@@ -126,9 +144,9 @@ static void iterate_range(gw_py_run *run, const gw_py_object *range, gw_py_consu
     gw_alternatives_of(GW_PY_SPACE(run), length, &lengths);
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
-    remainder left = iterations_after(run, &lengths, 0);
+    remainder left = iterations_after(run, &lengths, &loop);
     bool ran_all = left.unknown == GW_NEVER;
-    for (;; left = iterations_after(run, &lengths, loop.iterations)) {
+    for (;; left = iterations_after(run, &lengths, &loop)) {
         bool stops_unknown = gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH);
         gw_guard paths = gw_or(GW_PY_GUARDS(run), left.counted, stops_unknown ? GW_NEVER : left.unknown);
         /* The jump to the last iteration keeps odd and even in step with the loop's other counters. */

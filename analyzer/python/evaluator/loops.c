@@ -41,6 +41,16 @@ bool gw_py_counts_steps(const gw_py_run *run) {
     return counts && !run->sim.forward;
 }
 
+void gw_py_note_comparison(gw_py_run *run, gw_value a, gw_value b) {
+    if (a.kind != GW_VALUE_INT || b.kind != GW_VALUE_INT || a.number <= 0 || b.number <= 0 || run->sim.forward ||
+        run->frame != gw_py_users_frame(run)) {
+        return;
+    }
+    for (gw_py_loop *loop = run->loop; loop; loop = loop->outer) {
+        loop->may_change = true;
+    }
+}
+
 bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loop_kind kind) {
     int64_t done = loop->iterations;
     if (GW_PY_PATH(run) == GW_NEVER || !gw_py_may_go_on(run)) {
@@ -73,7 +83,8 @@ static void doubt_unreduced(gw_py_run *run, const gw_py_loop *loop) {
     gw_guard excused = gw_without(GW_PY_GUARDS(run), GW_PY_PATH(run), run->sim.guess);
     for (guint i = 0; i < run->sim.wrappers->len; i++) {
         const gw_sim_module *wrapper = run->sim.wrappers->pdata[i];
-        for (guint j = 0; wrapper->ddp.reduced_at > loop->serial && j < wrapper->ddp.parameters->len; j++) {
+        bool may_reduce = loop->may_change || wrapper->ddp.reduced_at > loop->serial;
+        for (guint j = 0; may_reduce && j < wrapper->ddp.parameters->len; j++) {
             gw_sim_tensor *parameter = g_array_index(wrapper->ddp.parameters, gw_sim_part, j).pointer;
             parameter->unreduced = gw_without(GW_PY_GUARDS(run), parameter->unreduced, excused);
         }
@@ -99,6 +110,9 @@ void gw_py_loop_end(gw_py_run *run, gw_py_loop *loop, bool ran_all) {
     }
     if (!ran_all && !loop->saw_last && gw_py_loop_trains(run, loop)) {
         doubt_unreduced(run, loop);
+    }
+    if (!ran_all && loop->takes_turns && gw_py_loop_trains(run, loop)) {
+        gw_py_doubt_pairing(run);
     }
     run->loop = loop->outer;
     log->count = run->loop ? kept : 0;
@@ -143,6 +157,7 @@ void gw_py_execute_while(gw_py_run *run, const gw_py_node *statement) {
     run->frame->broken = GW_NEVER;
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
+    loop.may_change = true;
     uint32_t outcomes = run->outcomes;
     gw_guard entered = GW_PY_PATH(run);
     gw_guard ended = GW_NEVER;

@@ -1,5 +1,5 @@
 /* Arithmetic on numbers, texts, sequences, tensors and instances. */
-#include "analyzer/python/evaluator/evaluate.h"
+#include "analyzer/python/evaluator/loop.h"
 
 #include <math.h>
 
@@ -216,6 +216,9 @@ gw_value gw_py_binary(gw_py_run *run, gw_py_operator operator_, gw_value a, gw_v
             gw_py_rejoin(run, computed_on);
             return computed;
         }
+    }
+    if (operator_ == GW_PY_REMAINDER && run->loop && gw_same_value(b, run->sim.world_size)) {
+        run->loop->takes_turns |= a.kind == GW_VALUE_INT && a.number > 0; /* the rank is a choice */
     }
     gw_value result = gw_py_spread_data(run, (gw_value[]){a, b}, (gw_py_spreading){binary_plain, &operator_, 2, 3, 0});
     gw_py_rejoin(run, computed_on);

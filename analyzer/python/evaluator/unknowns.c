@@ -46,7 +46,19 @@ gw_value gw_py_unseen(gw_py_run *run, const char *name) {
     return unseen;
 }
 
-/* `metric = evaluate() if rank == 0 else None` is often followed by a broadcast that the analysis cannot tie to it. */
+bool gw_py_leaves_out_rank_0(gw_py_run *run, gw_guard paths) {
+    gw_guard first = gw_py_where(run, run->sim.rank, gw_int(0));
+    return paths != GW_NEVER && gw_and(GW_PY_GUARDS(run), paths, first) == GW_NEVER;
+}
+
+void gw_py_doubt_pairing(gw_py_run *run) {
+    gw_guard paths = gw_for_some_rank(GW_PY_SPACE(run), GW_PY_PATH(run));
+    run->sim.unseen_collectives =
+        gw_or(GW_PY_GUARDS(run), run->sim.unseen_collectives, gw_without(GW_PY_GUARDS(run), paths, run->sim.guess));
+}
+
+/* `metric = evaluate() if rank == 0 else None` is often followed by a broadcast that the analysis cannot tie to it.
+ * Likewise a flag that rank 0 decides is the data that the others hold in its place: `if rank != 0: stop = sent[0]`. */
 gw_value gw_py_settle(gw_py_run *run, gw_value value) {
     if (value.kind != GW_VALUE_CHOICE) {
         return value;
@@ -64,6 +76,13 @@ gw_value gw_py_settle(gw_py_run *run, gw_value value) {
             differ |= one->value.term != first->value.term;
             unknown = gw_or(GW_PY_GUARDS(run), unknown, one->guard);
         }
+    }
+    if (first && gw_py_leaves_out_rank_0(run, unknown)) {
+        gw_guard flags =
+            gw_or(GW_PY_GUARDS(run), gw_py_where(run, value, GW_PY_TRUE), gw_py_where(run, value, GW_PY_FALSE));
+        flags = gw_and(GW_PY_GUARDS(run), flags, gw_for_some_rank(GW_PY_SPACE(run), unknown));
+        differ |= flags != GW_NEVER;
+        unknown = gw_or(GW_PY_GUARDS(run), unknown, flags);
     }
     return differ ? gw_choose(GW_PY_SPACE(run), unknown, first->value, value) : value;
 }

@@ -2,6 +2,7 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 
 #include "analyzer/project/paths.h"
+#include "analyzer/python/evaluator/loop.h"
 
 static void note_gap(gw_py_run *run, const gw_trail *unseen, const char *with_what, gw_guard paths) {
     const gw_source_span *at = &unseen->site->span;
@@ -29,6 +30,15 @@ static void explain_gap(gw_py_run *run, const GArray *roots) {
     }
 }
 
+/* A loop over the parts of one forward's output may free the graph in its last iteration, as in
+ * `retain_graph=start + size < count`. Which one that is cannot always be told. */
+static gw_guard retained(gw_py_run *run, gw_value retain) {
+    gw_guard on = gw_py_is_on(run, retain, false);
+    bool shares_graph = run->loop && run->loop->forwards == run->forwards;
+    return on != GW_NEVER && shares_graph ? gw_or(GW_PY_GUARDS(run), on, gw_not(GW_PY_GUARDS(run), run->sim.guess))
+                                          : on;
+}
+
 static gw_value run_backward(gw_py_run *run, const gw_value *in, bool accumulates) {
     gw_py_items losses = {0};
     gw_py_items inputs = {0};
@@ -49,7 +59,7 @@ static gw_value run_backward(gw_py_run *run, const gw_value *in, bool accumulate
     }
     gw_backward_request request = {
         .roots = roots, .inputs = wanted, .input_count = inputs.count, .accumulates = accumulates};
-    request.retain = gw_py_is_on(run, in[2], false);
+    request.retain = retained(run, in[2]);
     request.create = gw_py_is_on(run, in[3], false);
     run->backwards++;
     gw_py_mark_spine(run);

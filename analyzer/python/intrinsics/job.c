@@ -21,6 +21,13 @@ GW_PY_INTRINSIC(unknown_for_each_rank) {
     return gw_unknown_by_rank(GW_PY_SPACE(run));
 }
 
+GW_PY_INTRINSIC(received) {
+    if (gw_py_leaves_out_rank_0(run, GW_PY_PATH(run))) {
+        gw_py_doubt_pairing(run);
+    }
+    return gw_py_unknown(run);
+}
+
 static gw_value version_of(gw_py_run *run, int version) {
     version = version == GW_TORCH_ANY_LATER ? MAX(NEWEST_KNOWN_TORCH, run->setup.torch.oldest) : version;
     return GW_PY_TUPLE_OF(run, gw_int(version / GW_TORCH(1, 0)), gw_int(version % GW_TORCH(1, 0)));
@@ -127,6 +134,7 @@ const gw_py_native gw_py_job_intrinsics[] = {
     {"rank", "", rank, 0, false},
     {"world_size", "", world_size, 0, false},
     {"unknown_for_each_rank", "", unknown_for_each_rank, 0, false},
+    {"received", "", received, 0, false},
     {"torch_version", "", torch_version, 0, false},
     {"oldest_torch_version", "", oldest_torch_version, 0, false},
     {"script_path", "", script_path, 0, false},

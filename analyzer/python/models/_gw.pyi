@@ -22,6 +22,9 @@ from typing import Any, Literal
 def unknown() -> Any:
     """Data, such as a batch or a number. Calling it, or a method of it, does nothing to training."""
 
+def received() -> Any:
+    """Data that may come from rank 0. If only the others read it, rank 0 has its own copy, and GW007 is in doubt."""
+
 def unknown_for_each_rank() -> Any:
     """Data that differs between the ranks."""
 

@@ -49,7 +49,7 @@ def stft(input: Any, *args: Any, **kwargs: Any) -> Any:
 
 
 class Tensor:
-    _has_shape = False
+    _has_shape = _was_broadcast = False
     is_cuda = True
     is_cpu = is_sparse = is_meta = is_nested = is_quantized = is_mps = False
     device = own_device
@@ -104,7 +104,11 @@ class Tensor:
     def register_hook(self, hook: Any) -> Any:
         return Inert()
 
-    register_post_accumulate_grad_hook = register_hook
+    def register_post_accumulate_grad_hook(self, hook: Any) -> Any:
+        """Such a hook usually averages the gradient, or steps."""
+        _gw.unseen("a hook on a gradient")(self)
+        return Inert()
+
     retain_grad = record_stream = nothing
 
     # Shapes and values
@@ -128,10 +132,13 @@ class Tensor:
     def __iter__(self) -> Any:
         return iter(op("Tensor.unbind")(self))
 
+    def item(self) -> Any:
+        return _gw.received() if self._was_broadcast else _gw.unknown()
+
     ndimension = dim
     ndim = property(dim)
     dtype = layout = names = itemsize = nbytes = _version = property(data)
-    item = tolist = numpy = numel = nelement = stride = element_size = data_ptr = get_device = data
+    tolist = numpy = numel = nelement = stride = element_size = data_ptr = get_device = data
     is_contiguous = is_floating_point = is_complex = is_pinned = storage = untyped_storage = storage_offset = data
     __bool__ = __int__ = __float__ = __index__ = __contains__ = data
 

@@ -101,6 +101,8 @@ def reduce(tensor: Any, dst: Any = None, op: Any = None, group: Any = None, asyn
 
 
 def broadcast(tensor: Any, src: Any = None, group: Any = None, async_op: Any = False, group_src: Any = None) -> Any:
+    _gw.received()
+    _gw.as_tensor(tensor)._was_broadcast = True
     return _collective("broadcast", group, async_op, tensor)
 
 
@@ -154,6 +156,7 @@ def gather_object(obj: Any, object_gather_list: Any = None, dst: Any = 0, group:
 
 
 def broadcast_object_list(object_list: Any, src: Any = 0, group: Any = None, device: Any = None) -> None:
+    _gw.received()
     _collective("broadcast_object_list", group, False)
     _receive_objects(object_list)
 
