@@ -146,7 +146,11 @@ void gw_origin_written(gw_sim *sim, gw_sim_tensor *target, gw_sim_origin origin,
     } else if (!storage->is_restored) {
         gw_sim_finding *finding = gw_report_unreduced(
             sim, origin.leaf, gw_and(&sim->space.guards, origin.unreduced, paths), ++sim->space.serial);
-        storage->own_update = finding ? finding : storage->own_update;
+        if (finding && storage->own_update && storage->own_update != finding && storage->own_update->certain) {
+            finding->masked = true; /* the first write stands for both, so that both are taken back with it */
+        } else if (finding) {
+            storage->own_update = finding;
+        }
     }
 }
 
