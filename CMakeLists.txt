@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gradwatch VERSION 0.1.0 LANGUAGES C
+project(gradwatch VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Predicts, records and explains in-place errors in data-parallel training")
 
 option(GRADWATCH_BUILD_RUNTIME "Build libgradwatch and its kernels; the Python wheel leaves them out" ON)
