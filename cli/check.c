@@ -23,7 +23,7 @@ static const char usage[] =
     "  --select RULES     report only these rules, such as GW001,GW005\n"
     "  --ignore RULES     do not report these rules\n"
     "  --exclude PATTERN  skip the files and folders that match\n"
-    "  --config FILE      the settings; the default is the nearest " GW_CONFIG_NAME "\n"
+    "  --config FILE      the settings; the default is the nearest " GW_CONFIG_NAME " or pyproject.toml\n"
     "  --no-cache         neither read nor write the cache\n";
 
 enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_SARIF };
