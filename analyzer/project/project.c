@@ -167,7 +167,8 @@ gw_project *gw_project_open(const gw_project_request *request, char **error) {
                             .config = gw_config_defaults(),
                             .root = choose_root(&where),
                             .paths = g_ptr_array_ref(where.paths),
-                            .files = gw_strings_new(), .languages = gw_string_set_new(),
+                            .files = gw_strings_new(),
+                            .languages = gw_string_set_new(),
                             .compiler_flags = is_one_script ? NULL : request->words,
                             .script_arguments = is_one_script ? request->words : NULL};
     g_autoptr(GPtrArray) files = gw_strings_new();

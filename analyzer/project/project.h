@@ -24,12 +24,12 @@ typedef struct {
     const gw_project_request *request;
     gw_config config;
     char *root;
-    GPtrArray *paths;    /* those that were named, as real paths */
-    GPtrArray *files;    /* real paths, sorted and each once; also folders that cannot be read */
+    GPtrArray *paths;      /* those that were named, as real paths */
+    GPtrArray *files;      /* real paths, sorted and each once; also folders that cannot be read */
     GHashTable *languages; /* from each to its gw_evaluator, which goes by the name of a link and not of its target */
-    GHashTable *changed; /* the real paths whose programs are wanted; NULL if all are */
-    bool lists_build;    /* the files are to come from compile_commands.json */
-    bool takes_all;      /* the files are those of the whole project, as for --changed */
+    GHashTable *changed;   /* the real paths whose programs are wanted; NULL if all are */
+    bool lists_build;      /* the files are to come from compile_commands.json */
+    bool takes_all;        /* the files are those of the whole project, as for --changed */
     /* The request's words, as one or the other. Each may be NULL. */
     const char *const *compiler_flags, *const *script_arguments;
 } gw_project;

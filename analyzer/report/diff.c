@@ -153,4 +153,3 @@ void gw_changeset_print(const gw_changeset *patch, FILE *out) {
         print_file(patch->files->pdata[i], folder, out);
     }
 }
-

@@ -28,8 +28,11 @@ double gw_clock_seconds(void) {
     if (steps_left > 0) {
         steps_left--;
         skipped_milliseconds += STEP_MILLISECONDS;
-    } else if (readings_left > 0 && --readings_left == 0) {
-        waiting_action();
+    } else if (readings_left > 0) {
+        readings_left--;
+        if (readings_left == 0) {
+            waiting_action();
+        }
     }
     skipped_milliseconds += leap_milliseconds;
     return gw_clock_monotonic() / SLOWNESS + (double)skipped_milliseconds / 1000;

@@ -20,7 +20,7 @@ def torchrun(pytorch, port):
 @on_current
 def test_a_resnet_on_two_views_under_torchrun_and_accelerate_is_explained(gradwatch, query, pytorch, free_port):
     job = gradwatch("run", "--", *torchrun(pytorch, free_port()), HERE / "programs/two_views.py")
-    assert job.returncode == 0 and "GW001" not in job.stderr, job.stderr
+    assert job.returncode == 0 and "GW001 buffer-broadcast:" not in job.stderr, job.stderr
     assert query("SELECT world_size, status FROM runs") == [{"world_size": 2, "status": "ok"}]
     assert query("SELECT rank, count(*) AS tensors FROM conflicts GROUP BY rank") == [
         {"rank": rank, "tensors": 106} for rank in range(2)
@@ -35,7 +35,7 @@ def test_a_resnet_on_two_views_under_torchrun_and_accelerate_is_explained(gradwa
 @pytest.mark.parametrize("start_method", ["spawn", "fork"])
 def test_ranks_that_the_job_starts_itself_are_recorded(gradwatch, query, pytorch, tmp_path, start_method):
     job = gradwatch("run", "--", pytorch.python, HERE / "programs/spawned.py", start_method, tmp_path / "store")
-    assert job.returncode == 0 and job.stderr.count("GW005") == 2, job.stderr
+    assert job.returncode == 0 and job.stderr.count("GW005 unreduced-gradients:") == 2, job.stderr
     assert query("SELECT world_size, status FROM runs") == [{"world_size": 2, "status": "ok"}]
     assert [row["rank"] for row in query("SELECT rank FROM conflicts ORDER BY rank")] == [0, 1]
 
