@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 typedef struct {
-    const char *path;
+    const char *path; /* absolute, with links resolved */
     GString *original;
     GPtrArray *edits; /* of gw_text_edit, in order, not overlapping */
 } gw_file_change;

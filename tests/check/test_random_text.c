@@ -112,7 +112,8 @@ static char *print_random_patch(GRand *random, const char *path, FILE *out) {
         g_ptr_array_add(edits, g_memdup2(&edit, sizeof edit));
         at = edit.span.end;
     }
-    gw_file_change file = {path, original, edits};
+    g_autofree char *real_path = gw_real_path(path, NULL);
+    gw_file_change file = {real_path, original, edits};
     g_autoptr(GPtrArray) files = g_ptr_array_new();
     g_ptr_array_add(files, &file);
     gw_changeset_print(&(gw_changeset){.files = files}, out);

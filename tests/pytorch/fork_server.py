@@ -15,6 +15,17 @@ import torch
 TIME_LIMIT = 900
 
 
+def keep_destroyed_groups():
+    """PyTorch 2.13 can hang when it frees a gloo group: it holds the GIL and joins a thread that waits for the GIL."""
+    destroy, kept = torch.distributed.destroy_process_group, []
+
+    def destroy_and_keep(*args, **kwargs):
+        kept.append(torch.distributed.group.WORLD)
+        destroy(*args, **kwargs)
+
+    torch.distributed.destroy_process_group = destroy_and_keep
+
+
 def run_rank(job, rank):
     signal.alarm(TIME_LIMIT)
     os.chdir(job["folder"])
@@ -28,6 +39,8 @@ def run_rank(job, rank):
         from gradwatch import _startup as startup
 
         startup.watch_for_torch()
+    else:
+        keep_destroyed_groups()
     runpy.run_path(sys.argv[0], run_name="__main__")
 
 
