@@ -73,7 +73,7 @@ def main():
     check = [options.build_dir.resolve() / "bin" / "gradwatch", "check"]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        packages = sorted(shutil.copytree(options.packages, scratch / "packages").iterdir())
+        packages = sorted(shutil.copytree(options.packages, scratch / "packages").glob("[!.]*/"))
         cache = {"XDG_CACHE_HOME": str(scratch / "cache")}
         compile_all = [sys.executable, "-I", "-X", f"pycache_prefix={scratch}/pyc", "-m", "compileall", "-qq", "."]
         peer = total(measure(compile_all, package) for package in packages)
