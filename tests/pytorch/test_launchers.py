@@ -26,7 +26,7 @@ def test_a_resnet_on_two_views_under_torchrun_and_accelerate_is_explained(gradwa
         {"rank": rank, "tensors": 106} for rank in range(2)
     ]
     explanation = gradwatch("explain").stdout
-    for part in ("GW001", "layer4.2.bn3.running_mean [2048]", "harmless", "forward_sync_buffers=False"):
+    for part in ("GW001", "layer4.2.bn3.running_mean [2048]", "harmless", "(confirmed)", "model.no_sync()"):
         assert part in explanation
     assert [f"two_views.py:{line}" in explanation for line in (11, 12, 13)] == [True] * 3
 
