@@ -235,6 +235,21 @@ GW_PY_INTRINSIC(globals) {
     return gw_py_attribute_view(run, callers_scope(run)->module);
 }
 
+/* Unlike a look at the module's `__dict__`, this runs none of its deferred definitions. */
+GW_PY_INTRINSIC(global_names) {
+    gw_py_object *module = gw_py_as(in[0], GW_PY_IS_MODULE);
+    if (!module || module->module.is_model || module->module.starred.count) {
+        return GW_PY_NONE;
+    }
+    gw_py_object *names = gw_py_new(run, GW_PY_IS_LIST);
+    for (uint32_t i = 0; i < module->attributes.count; i++) {
+        if (!gw_py_is_absent(module->attributes.entries[i].value)) {
+            gw_py_append(run, names, module->attributes.entries[i].key);
+        }
+    }
+    return gw_py_value(names);
+}
+
 GW_PY_INTRINSIC(locals) {
     const gw_py_scope *scope = callers_scope(run);
     if (!scope->outer) {
@@ -314,6 +329,7 @@ const gw_py_native gw_py_language_intrinsics[] = {
     {"signature", "function", signature, 1, false},
     {"generator_context", "generator", generator_context, 1, false},
     {"globals", "", globals, 0, false},
+    {"global_names", "module", global_names, 1, false},
     {"locals", "", locals, 0, false},
     {"run_text", "text variables", run_text, 3, false},
     {"import_module", "name", import_module, 1, false},

@@ -209,6 +209,7 @@ plain_attribute: Any
 set_attribute: Any
 store_attribute: Any
 globals: Any
+global_names: Any
 locals: Any
 run_text: Any
 is_open: Any

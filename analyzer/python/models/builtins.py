@@ -161,6 +161,8 @@ def vars_(owner: Any = _MISSING) -> Any:
 def dir_(owner: Any = _MISSING) -> Any:
     if owner is _MISSING or not _gw.is_known(owner):
         return list(vars(owner))
+    if (listed := _gw.global_names(owner)) is not None:
+        return listed
     names = dict(getattr(owner, "__dict__", {}))
     for cls in (owner if isinstance(owner, type) else type(owner)).__mro__[:-1]:
         names.update(cls.__dict__)
