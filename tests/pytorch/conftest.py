@@ -55,27 +55,36 @@ class PyTorch:
     """An interpreter that has torch, and its fork server."""
 
     python: Path
-    is_old: bool
+    version: tuple
     server: subprocess.Popen
 
+    @property
+    def is_old(self):
+        return self.version < (2, 0)
 
-def start_pytorch(python, is_old):
+    @property
+    def broadcast_bumps(self):
+        return self.version < (2, 12)
+
+
+def start_pytorch(python):
     probe = [python, "-c", "import importlib.util, sys; sys.exit(not importlib.util.find_spec('torch'))"]
     if not python.exists() or subprocess.run(probe, check=False).returncode:
         pytest.skip(f"{python} has no torch: run scripts/setup")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([python, HERE / "fork_server.py"], **pipes) as server:
-        yield PyTorch(python, is_old, server)
+        yield PyTorch(python, tuple(json.loads(server.stdout.readline())), server)
 
 
 @pytest.fixture(scope="session")
 def old_pytorch(shared_write_logs):
-    yield from start_pytorch(Path("/usr/bin/python3"), is_old=True)
+    yield from start_pytorch(Path("/usr/bin/python3"))
 
 
 @pytest.fixture(scope="session")
 def current_pytorch(tools_dir, shared_write_logs):
-    yield from start_pytorch(tools_dir / "torch-current/bin/python", is_old=False)
+    """GW_TEST_PYTHON names an interpreter with another release to try in its place."""
+    yield from start_pytorch(Path(os.environ.get("GW_TEST_PYTHON", tools_dir / "torch-current/bin/python")))
 
 
 @pytest.fixture(params=["old", "current"])

@@ -1,4 +1,4 @@
-"""Imports torch once, and forks fresh processes for each job that it reads from stdin.
+"""Imports torch once, and forks fresh processes for each job that it reads from stdin. It first prints torch's version.
 
 Importing torch takes seconds. Each forked rank still attaches its own recorder, with its own settings.
 """
@@ -63,6 +63,7 @@ def run_rank_and_exit(job, rank):
 def main():
     torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports much more
     atexit._clear()
+    print(json.dumps([int(part) for part in torch.__version__.split(".")[:2]]), flush=True)
     for line in sys.stdin:
         job, children = json.loads(line), []
         for rank in range(job["ranks"]):

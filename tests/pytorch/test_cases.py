@@ -15,7 +15,6 @@ RULES = {
     "freed_graph": "GW006",
     "recompute_differs": "GW009",
 }
-NEVER_REACHES_ITS_BACKWARD = {"compiled-block-inplace": 21}  # the line at which the compiler tries one
 
 
 def load(case):
@@ -23,7 +22,8 @@ def load(case):
 
 
 def measured_on(pytorch, expected):
-    measured = expected["torch"]["1.13" if pytorch.is_old else "2.13"]
+    old, current = expected["torch"]["1.13"], expected["torch"]["2.13"]
+    measured = old if pytorch.is_old or (old and pytorch.broadcast_bumps) else current
     if measured is None:
         pytest.skip(expected["note"])
     return measured
@@ -44,12 +44,12 @@ def test_a_reported_failure_is_explained_with_no_option(train, pytorch, case):
     job = train(case / "train.py", ranks=expected["ranks"])
 
     assert max(job.statuses) == int(measured["raises"]), job.stderr
-    assert "gradwatch: note" not in job.stderr
+    assert "gradwatch: note" not in job.stderr.replace("note: torch.compile is in use", "")
     conflicts = job.conflicts()
     first = conflicts[0]
     assert (first["rule"], first["tensor"]) == (RULES[cause], expected["tensor"])
     assert first["backward_file"] == str(case / "train.py")
-    assert first["backward_line"] == NEVER_REACHES_ITS_BACKWARD.get(case.name, expected["backward_line"])
+    assert first["backward_line"] == expected["backward_line"]
     assert first["saved_line"] == expected["saved_line"]
     assert first["write_line"] == (expected["write_line"] or expected["backward_line"])
     assert (first["rule"] in job.stderr) == (measured["raises"] or is_wrong)

@@ -85,5 +85,5 @@ def test_a_fused_group_is_seen_beside_one_that_bumps(train):
 
 
 def test_the_broadcast_of_a_rebound_buffer_is_wrong_on_the_receiving_rank(train, pytorch):
-    fault = Fault("buffer_that_is_rebound", "GW001", "scale", WRONG, pytorch.is_old, ranks=2)
+    fault = Fault("buffer_that_is_rebound", "GW001", "scale", WRONG, pytorch.broadcast_bumps, ranks=2)
     check(train, fault)

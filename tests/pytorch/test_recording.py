@@ -65,7 +65,9 @@ def test_stop_fails_a_silently_wrong_backward(train):
 
 
 @pytest.mark.parametrize("pytorch", ["current"], indirect=True)
-def test_stop_lets_a_harmless_hidden_broadcast_pass(train):
+def test_stop_lets_a_harmless_hidden_broadcast_pass(train, pytorch):
+    if pytorch.broadcast_bumps:
+        pytest.skip("this PyTorch raises there")
     job = train(SILENTLY_WRONG.parents[1] / "simclr-two-views/train.py", ranks=2, env={"GRADWATCH_ON_CONFLICT": "stop"})
     job.assert_quiet()
     assert values(job.rows("SELECT harm, count(*) FROM conflicts GROUP BY harm")) == [("harmless", 2 * 2 * 3)]

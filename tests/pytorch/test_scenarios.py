@@ -38,7 +38,7 @@ def test_each_scenario_gets_its_recorded_result(train, pytorch):
 
     wrong = {}
     for scenario in map(json.loads, lines):
-        name, expected = scenario["id"], scenario["torch" if pytorch.is_old else "torch_2_13"]
+        name, expected = scenario["id"], scenario["torch" if pytorch.broadcast_bumps else "torch_2_13"]
         assert played["raised_at"][name] == expected["raises_at"], f"the recorder changed {name}"
         found = results_of(conflicts[name])
         wrong[name] = {key: (found[key], value) for key, value in expected.items() if found[key] != value}

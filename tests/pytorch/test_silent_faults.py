@@ -12,8 +12,9 @@ class Fault(NamedTuple):
     tensor: Optional[str] = None
     error: Optional[float] = None  # of the op's gradient, where it is known exactly
     can_be_protected: bool = True
-    needs_current: bool = False
+    since: tuple = (1, 13)
     ranks: int = 1
+    words: str = ""  # in the explanation
 
 
 FAULTS = [
@@ -33,18 +34,21 @@ FAULTS = [
     Fault("spectral_norm_under_a_checkpoint", "GW009", "0.weight_u"),
     Fault("spectral_norm_under_a_checkpoint reentrant", "GW009", "0.weight_u"),
     Fault("mode_changed_under_a_checkpoint reentrant", "GW009", can_be_protected=False),
+    Fault("attribute_set_under_a_checkpoint", "GW009", can_be_protected=False, words="Sequential.1.scale changed"),
+    Fault("attribute_set_under_a_checkpoint reentrant", "GW009", can_be_protected=False, words="Sequential.1.scale"),
+    Fault("object_changed_by_a_checkpoint", "GW009", can_be_protected=False, words="itself changes Position.offset"),
     Fault("randomness_under_a_checkpoint", "GW009", can_be_protected=False),
-    Fault("fused_step_after_a_compiled_forward", "GW002", "4.weight", needs_current=True),
-    Fault("foreach_step_of_dtensors", "GW002", "weight", needs_current=True, ranks=2),
-    Fault("step_of_fsdp2_shards", "GW002", "2.weight", can_be_protected=False, needs_current=True, ranks=2),
+    Fault("fused_step_after_a_compiled_forward", "GW002", "4.weight", since=(2, 0)),
+    Fault("foreach_step_of_dtensors", "GW002", "weight", since=(2, 0), ranks=2),
+    Fault("step_of_fsdp2_shards", "GW002", "2.weight", can_be_protected=False, since=(2, 6), ranks=2),
 ]
 
 each_fault = pytest.mark.parametrize("fault", FAULTS, ids=lambda fault: fault.command)
 
 
 def run(train, pytorch, fault, policy):
-    if fault.needs_current and pytorch.is_old:
-        pytest.skip("PyTorch 1.13 lacks this")
+    if pytorch.version < fault.since:
+        pytest.skip("this PyTorch lacks that")
     return train("true_gradients.py", *fault.command.split(), ranks=fault.ranks, env={"GRADWATCH_ON_CONFLICT": policy})
 
 
@@ -56,7 +60,7 @@ def wrong_gradients(job):
 def test_a_silently_wrong_gradient_is_named_with_its_lines(train, pytorch, fault):
     job = run(train, pytorch, fault, "warn")
     assert job.statuses == [0] * fault.ranks and float(job.outputs[0]) > 1e-4, job.stderr
-    assert job.errors[0].count(f"{fault.rule} ") == 1, job.stderr
+    assert job.errors[0].count(f"{fault.rule} ") == 1 and fault.words in job.errors[0], job.stderr
     conflicts, lines = wrong_gradients(job), marked_lines("true_gradients.py", fault.command.split()[0])
     assert {row["rule"] for row in conflicts} == {fault.rule}
     conflict = next(row for row in conflicts if row["tensor"] == fault.tensor)

@@ -14,8 +14,9 @@ needs a stale one, its harm is measured, and the facts go to the judge.
     stale                 from the facts of a stale save to a report
     checkpoints           the two runs of a checkpointed function
     recomputations        whether those differ, and why
+    state                 what else than a tensor changed between them
     compiler              the in-place error inside torch.compile's own error
-    lines                 finds the line of a change that no op makes
+    lines, bytecode       find the line of a change that no op makes
 """
 
 from __future__ import annotations

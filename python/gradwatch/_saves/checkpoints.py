@@ -20,6 +20,7 @@ from .lines import LineWatch
 from .native_log import NativeLog
 from .recomputations import Recomputation
 from .stale import Stale, Use
+from .state import Changes, State
 
 _MODULE = "torch.utils.checkpoint"
 
@@ -42,6 +43,7 @@ class _Checkpointed:
         self._site = sites.here()
         self._has_run = False
         self._suspect: tuple[Site, str] | None = None
+        self._state: State | None = None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         guard = self._owner.session.guard
@@ -51,6 +53,7 @@ class _Checkpointed:
     def observe_first_run(self, arguments: list[Any]) -> Observation:
         self._has_run, self._mode_change = True, self._owner.mode_change
         self._tolerance = _tolerance(arguments)
+        self._state = State(self._function, arguments) if self._owner.session.audits.is_on else None
         check = self._watch_containers(arguments)
         self._log.begin(True)
         try:
@@ -60,6 +63,8 @@ class _Checkpointed:
             self._log.end()
             if check is not None:
                 self._owner.lines.stop(check)
+            if self._state is not None:
+                self._state.end_first_run()
 
     def _watch_containers(self, arguments: list[Any]) -> Callable[[Site], bool] | None:
         """A cache that the function appends to is the commonest reason for a recomputation of another shape."""
@@ -85,6 +90,7 @@ class _Checkpointed:
     def _observe_second_run(self, _arguments: list[Any]) -> Observation:
         owner, log = self._owner, self._log
         reads = [Stale(read.describe(), Use(), is_recomputed=True) for read in log.stale_reads()]
+        changes, self._state = self._state.changes() if self._state else None, None
         is_complete = False
         log.lend_old_values()
         log.begin(False)
@@ -99,16 +105,16 @@ class _Checkpointed:
         if not owner.keeps_graph:
             log.forget_reads()
         if owner.is_in_backward:
-            self._hand_over(reads, is_complete)
+            self._hand_over(reads, is_complete, changes)
 
-    def _hand_over(self, reads: list[Stale], is_complete: bool) -> None:
+    def _hand_over(self, reads: list[Stale], is_complete: bool, changes: Changes | None) -> None:
         owner, suspect = self._owner, self._suspect
         if suspect is None and owner.mode_change is not self._mode_change:
             suspect = owner.mode_change
         if not (reads or suspect or owner.session.audits.is_on) and self._log.have_same_shapes():
             return
         first, second = ([list(mark) for mark in marks] for marks in self._log.marks())
-        recomputation = Recomputation(self._site, first, second, is_complete, reads, self._tolerance, suspect)
+        recomputation = Recomputation(self._site, first, second, is_complete, reads, self._tolerance, suspect, changes)
         if (reads or suspect) and first and first[0][3] is None and owner.is_new((self._site, suspect)):
             owner.session.audits.request(also_next_step=True)
         owner.backwards.recomputations.append(recomputation)

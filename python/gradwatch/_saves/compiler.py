@@ -2,7 +2,8 @@
 
 That backward runs on tensors without values, and the job dies before any real one. So the region's graph is run once
 more, eagerly and on copies of its inputs, each op as if from the line that it came from. The log then sees the save,
-the write and the harm as it does anywhere.
+the write and the harm as it does anywhere. The backward that is named is the next one in the job's code, if the
+functions on the stack have one, and otherwise the call of the compiled region.
 """
 
 from __future__ import annotations
@@ -20,10 +21,12 @@ from .._internals import tensors_in
 from .._loop import Backward
 from .._session import Session
 from .._sites import Site
+from . import bytecode
 from .backward import Backwards
 from .stale import parse_mismatch
 
 _MODULE = "torch._dynamo.output_graph"
+_BACKWARDS = ("backward", "manual_backward")
 _FRAME = re.compile(r'File "(.+)", line (\d+)')
 
 
@@ -79,8 +82,9 @@ def attach(session: Session, backwards: Backwards) -> None:
             except Exception as error:
                 is_fatal = session.guard.is_on and not torch._dynamo.config.suppress_errors
                 if is_fatal and parse_mismatch(error) and not _has_effects(graph):
+                    backward = bytecode.next_use(bytecode.stack(), bytecode.CALLS, _BACKWARDS) or sites.here()
                     # A thread of its own is free of the compiler's modes.
-                    arguments = graph, output.example_inputs(), sites.here(), error
+                    arguments = graph, output.example_inputs(), backward, error
                     thread = threading.Thread(target=replay, args=arguments)
                     thread.start()
                     thread.join()

@@ -23,6 +23,7 @@ from .._reports import Report
 from .._shim import Cause
 from .._sites import Site
 from .stale import Stale, Stories
+from .state import Changes
 
 Mark = list[Any]
 _PLACE, _SHAPE, _IS_DIFFERENTIABLE, _SUM, _NORM = range(5)
@@ -47,6 +48,7 @@ class Recomputation:
     reads: list[Stale]
     tolerance: float
     suspect: tuple[Site, str] | None  # a change that is no write, and a sentence about it
+    changes: Changes | None  # all such, in an audit
 
     def unknowns(self) -> Iterator[tuple[Any, Any]]:
         for read in self.reads:
@@ -126,7 +128,8 @@ def _conflict_of_difference(recomputation: Recomputation, index: int, stories: S
         detail = f"A tensor of shape {first[0][_SHAPE]} had the shape {second[0][_SHAPE]} when it was recomputed."
     else:
         detail = "The recomputed values are not those of the forward."
-    site, sentence = recomputation.suspect or (None, "Look for state that the function changes, or for randomness.")
+    suspect = recomputation.suspect or (recomputation.changes and recomputation.changes.describe())
+    site, sentence = suspect or (None, "Look for state that the function changes, or for randomness.")
     return {
         "rule": "GW009",
         "is_wrong": True,

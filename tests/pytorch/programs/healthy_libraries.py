@@ -64,7 +64,8 @@ def compiled():
     yield from fit(model, lambda: block(batch()))
     region = torch.compile(lambda x: checkpoint(torch.sin, model(x), use_reentrant=False), backend="aot_eager")
     yield from fit(model, lambda: region(batch()))
-    with torch._dynamo.compiled_autograd._enable(torch.compile(backend="eager")):
+    autograd = torch._dynamo.compiled_autograd
+    with (getattr(autograd, "_enable", None) or autograd.enable)(torch.compile(backend="eager")):
         yield from fit(nn.Sequential(nn.Linear(4, 4), nn.Tanh()), steps=2)
 
 

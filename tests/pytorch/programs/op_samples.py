@@ -37,7 +37,7 @@ def run_all(ops):
     results = {}
     for op, index in itertools.product(ops, range(SAMPLES_OF_AN_OP)):
         try:
-            results[op.full_name, index] = gradients(op, index)
+            results[op.name, op.variant_test_name, index] = gradients(op, index)
         except (StopIteration, RuntimeError, TypeError):
             continue
     return results

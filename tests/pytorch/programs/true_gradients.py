@@ -178,6 +178,36 @@ def mode_changed_under_a_checkpoint(spoil, reentrant=False):
     return x.grad
 
 
+class Scaled(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.scale = 1.0
+
+    def forward(self, x):
+        return (x * self.scale).sin()
+
+
+def attribute_set_under_a_checkpoint(spoil, reentrant=False):
+    model, x = nn.Sequential(nn.Linear(4, 4), Scaled()), source()
+    loss = checkpoint(model, x, use_reentrant=reentrant).sum()
+    model[1].scale = 3.0 if spoil else 1.0  # written
+    loss.backward()  # needed
+    return x.grad
+
+
+def object_changed_by_a_checkpoint(spoil):
+    class Position:
+        offset = 0
+
+        def advance(self):
+            self.offset += spoil  # written
+            return self.offset - spoil
+
+    x = source()
+    checkpoint(lambda x, at: (x + at.advance()).sin(), x, Position(), use_reentrant=False).sum().backward()  # needed
+    return x.grad
+
+
 def randomness_under_a_checkpoint(spoil):
     x = source()
     y = checkpoint(lambda x: (x * torch.rand(4)).sin(), x, use_reentrant=True, preserve_rng_state=not spoil)  # written
@@ -200,7 +230,7 @@ def mesh():
 
 
 def foreach_step_of_dtensors(spoil):
-    from torch.distributed.tensor import distribute_module, distribute_tensor
+    from torch.distributed._tensor import distribute_module, distribute_tensor
 
     ranks = mesh()
     model, x = distribute_module(nn.Linear(4, 4), ranks), distribute_tensor(source(), ranks)
