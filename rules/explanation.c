@@ -107,6 +107,9 @@ static const char *unreduced_comment(const gw_remedy_case *known) {
     if (known->any_facts & GW_FACT_UNUSED_PARAMETER) {
         return "it did not reach every parameter that DDP waits for";
     }
+    if (known->any_facts & GW_FACT_ASSIGNED_GRADIENTS) {
+        return "DDP reduces nothing that torch.autograd.grad returns";
+    }
     if (known->any_facts & GW_FACT_OUTSIDE_DDP) {
         return "DDP reduces only the parameters of the model that it wraps";
     }

@@ -72,9 +72,14 @@ static bool is_outside_ddp(const gw_remedy_case *known) {
     return known->any_facts & GW_FACT_OUTSIDE_DDP;
 }
 
+static bool were_assigned(const gw_remedy_case *known) {
+    return known->any_facts & GW_FACT_ASSIGNED_GRADIENTS;
+}
+
 /* No change to the forward's call helps a parameter that the reducer lacks, or waits for in vain. */
 static bool lies_with_the_forward(const gw_remedy_case *known) {
-    return !was_unfrozen(known) && !was_replaced(known) && !is_unused(known) && !is_outside_ddp(known);
+    return !was_unfrozen(known) && !was_replaced(known) && !is_unused(known) && !is_outside_ddp(known) &&
+           !were_assigned(known);
 }
 
 static bool may_have_bypassed_wrapper(const gw_remedy_case *known) {

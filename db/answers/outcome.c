@@ -43,15 +43,22 @@ static bool has_raised(const gw_explained_run *explained) {
     return raised & GW_RULE_BIT(GW_RULE_INPLACE_WRITE);
 }
 
+/* A recomputation may differ because of a write, too. */
+static bool is_about_a_write(const gw_explanation *explanation) {
+    return gw_rule_is_overwrite(explanation->known.rule) ||
+           (explanation->known.cause != GW_CAUSE_NONE && explanation->harm != GW_HARM_NONE);
+}
+
 static const char *sentence_for_conflicts(const gw_explained_run *explained) {
     gw_harm worst = GW_HARM_NONE;
     bool breaks_training = false;
     bool is_all_protected = true;
     for (size_t i = 0; i < explained->item_count; i++) {
         const gw_explanation *explanation = &explained->items[i].explanation;
-        if (explanation->observed) {
+        if (explanation->observed && !is_about_a_write(explanation)) {
+            breaks_training = true;
+        } else if (explanation->observed) {
             worst = explanation->harm > worst ? explanation->harm : worst;
-            breaks_training |= !gw_rule_is_overwrite(explanation->known.rule);
             is_all_protected &=
                 explanation->harm == GW_HARM_HARMLESS || (explanation->known.all_facts & GW_FACT_PROTECTED);
         }

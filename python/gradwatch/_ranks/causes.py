@@ -10,7 +10,7 @@ from .memory import is_ordinary
 from .replica import Replica, named_parameters, spell_names
 
 FROZEN, REPLACED, OUTSIDE = "frozen_when_wrapped", "replaced_parameter", "outside_ddp"
-UNUSED = "unused_parameter"
+UNUSED, ASSIGNED = "unused_parameter", "assigned_gradients"
 
 
 class Cause(NamedTuple):

@@ -19,7 +19,11 @@ from .order import Group, Order, Place
 from .whereabouts import read_status
 
 _MOST_ROWS = 12
-_RANK_WORDS = re.compile("rank|main|master|chief|primary|is_global_zero|process_index", re.IGNORECASE)
+_RANK_WORDS = re.compile(
+    r"rank|main|master|chief|primary|is_global_zero|process_index|\b(r|gpu|gpu_id|proc|pid|device_id) [=!]= 0",
+    re.IGNORECASE,
+)
+_DATA_WORDS = re.compile(r"loss|(?<![a-z])acc(?!um|el)|best|score|isnan|finite|time\(|random|\.any\(|numel|exists")
 
 
 class Row(NamedTuple):
@@ -111,6 +115,7 @@ def _oddness(call: Call, callers: int) -> tuple[bool | int, ...]:
         call.kind != calls.LEFT,
         call.purpose == calls.EVALUATION,
         _depends_on_rank(call.site),
+        bool(_DATA_WORDS.search(_conditions(call.site))),
         call.kind != "barrier",
         call.purpose == calls.TRAINING,
         -callers,

@@ -111,7 +111,7 @@ def report_late_gradients(session: Session, replica: Replica, late: list[Tensor]
     )
     report = {"rule": "GW008", "model": session.models.label(replica.module), "facts": ["in_checkpoint"]}
     places = {**dict(zip(("saved", "forward"), uses)), "write": backward.site, "backward": backward.site}
-    session.reports.warn({**report, "detail": detail, **places})
+    session.reports.warn({**report, "is_wrong": True, "detail": detail, **places})
 
 
 def explain_unfinished(session: Session, replica: Replica, error: BaseException, site: Site) -> None:
@@ -124,6 +124,7 @@ def explain_unfinished(session: Session, replica: Replica, error: BaseException,
     cause = causes.of_unfinished(replica, replica.awaited or named)
     report = {
         "rule": "GW005",
+        "is_wrong": replica.world_size > 1 and replica.step_site is not None,
         "model": session.models.label(replica.module),
         "facts": cause.facts if replica.step_site else (*cause.facts, "at_next_forward"),
         "detail": cause.detail,

@@ -18,7 +18,7 @@ from .._observing import CallFailed, Observation
 from .._patches import Patches
 from .._session import Session
 from .._shim import Event
-from . import calls, errors
+from . import calls, causes, errors
 from .calls import Call
 from .collectives import Collectives, let_collectives_end
 from .order import Group
@@ -225,6 +225,8 @@ class Reducers:
         if backward.is_outermost and backward.accumulates and self.has_shared:
             yield from self._observe_shared_backward(backward)
             return
+        if backward.is_outermost and not backward.accumulates:
+            self._follow_differentiation(backward)
         watched = self._watched if backward.accumulates else ()
         unreached = [(replica, before) for replica, before in watched if not replica.has_reached_all(before)]
         try:
@@ -239,6 +241,15 @@ class Reducers:
             if replica.is_armed:  # alone, it is followed only so far as PyTorch's errors need
                 replica.is_armed, replica.step_site = False, None
                 replica.origin = Origin("", replica.next_origin.forward, backward.site)
+
+    def _follow_differentiation(self, backward: Backward) -> None:
+        reached = [replica for replica in self.shared() if not replica.taken.isdisjoint(map(id, backward.inputs))]
+        for callback in self.before_backward if reached else ():
+            callback()
+        for replica in reached:
+            origin = Origin(causes.ASSIGNED, replica.next_origin.forward, backward.site)
+            origin = origin._replace(exchanges=self._collectives.exchanges.count)
+            replica.differentiated = origin, states_of(replica.parameters)
 
     def _observe_shared_backward(self, backward: Backward) -> Observation:
         for callback in self.before_backward:

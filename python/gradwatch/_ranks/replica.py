@@ -115,6 +115,8 @@ class Replica:
         self.next_origin = NO_FORWARD
         self.origin = NO_FORWARD  # of the latest backward that reached the parameters
         self.step_site: Site = None  # of a step since then
+        # Of a later `torch.autograd.grad` of the parameters, with their `.grad` at that time.
+        self.differentiated: tuple[Origin, list[GradientState]] | None = None
         self.step_number = 0
         self.used_by_forward: set[int] | None = None  # the leaves below the first forward's outputs
         self.averages_parameters = False  # the job lets the replicas part on purpose, as in local SGD
@@ -157,6 +159,7 @@ class Replica:
         if after == before:
             return False
         self.origin, self.step_site = Origin(self.next_origin.fact, self.next_origin.forward, site, exchanges), None
+        self.differentiated = None
         if is_done or (may_be_done and not any(map(operator.eq, before, after))):
             return self._finish()
         changes = zip(self.parameters, before, after)
@@ -173,6 +176,22 @@ class Replica:
             self.awaited = awaited if is_heard else self.awaited
         self.local.update(reached)
         return False
+
+    def follow_assignments(self) -> None:
+        """At a step: gradients that appeared after `torch.autograd.grad` are taken to be its results. A change in place
+        to those of a backward is only clipping or the like."""
+        if self.differentiated is None:
+            return
+        (origin, before), self.differentiated = self.differentiated, None
+        follows_backward = self.step_site is None and self.origin is not NO_FORWARD
+        assigned = {
+            id(parameter): None
+            for parameter, old, new in zip(self.parameters, before, states_of(self.parameters))
+            if new is not None and (old is None or old[0] != new[0] or (old != new and not follows_backward))
+        }
+        if assigned:
+            self.local.update(assigned)
+            self.origin, self.step_site = origin, None
 
     def has_reached_all(self, before: list[GradientState]) -> bool:
         """Mostly the first parameter tells, since a backward comes to it last."""

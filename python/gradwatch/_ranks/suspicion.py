@@ -17,7 +17,7 @@ from .._internals import Tensor
 from .._reports import Report
 from . import checksums
 from .boards import CHECKSUMS, Boards
-from .causes import OUTSIDE, Cause
+from .causes import ASSIGNED, OUTSIDE, Cause
 from .exchanges import Exchanges
 from .order import Group
 from .replica import Replica
@@ -116,7 +116,7 @@ class Suspicion:
                 return Outcome.INNOCENT
             return Outcome.DIFFERENT if same.before else Outcome.NEVER_EQUAL
         if same.gradients or (same.after and own.before not in (0, own.after)):
-            return Outcome.INNOCENT if self.has_exchanged else Outcome.EQUAL
+            return Outcome.INNOCENT if self.has_exchanged or ASSIGNED in self.cause.facts else Outcome.EQUAL
         return Outcome.DIFFERENT
 
     def _read(self, boards: Boards, rank: int, may_wait: bool) -> Digests | None:

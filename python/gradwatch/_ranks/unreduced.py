@@ -67,6 +67,7 @@ class Unreduced:
         self._reported: dict[tuple[Any, ...], Report] = {}
         self._innocent: set[tuple[Any, ...]] = set()  # looked at again only in audits
         self._averaged: dict[tuple[Any, ...], int] = {}  # with the number of exchanges that did it
+        self._has_noted_unwrapped = False
         reducers.before_backward.append(self._review)
         reducers.on_change.append(self._plans.clear)
         reducers.on_unfinished.append(self._hand_over)
@@ -89,6 +90,8 @@ class Unreduced:
                     replica.step_site, replica.step_number = step.site, self._session.trace.step
             return
         plan, is_stopping = self._plan(step), self._session.trace.options.stop
+        for replica in plan.replicas:
+            replica.follow_assignments()
         for callback in self.before_step:
             callback(plan.replicas, step.site)
         before: dict[tuple[Any, ...], Tensor] = {}
@@ -124,6 +127,7 @@ class Unreduced:
             replica = strangers.replica
             local = [tensor for tensor in strangers.parameters if tensor.grad is not None]
             if strangers.fact == causes.OUTSIDE and not self._is_trained_beside():
+                self._note_unwrapped(strangers)
                 continue
             if local and not replica.averages_parameters:
                 yield Batch(replica, local, None, strangers.fact, site)
@@ -137,6 +141,12 @@ class Unreduced:
         exchanges = self._collectives.exchanges
         during = exchanges.since(window.start)[exchanges.count - window.stop :]
         return all(exchange.elements <= _ELEMENTS_OF_A_METRIC for exchange in during)
+
+    def _note_unwrapped(self, strangers: Strangers) -> None:
+        if not self._has_noted_unwrapped:
+            self._has_noted_unwrapped = True
+            detail = (causes.of_strangers(strangers, self._session.models).detail or "").rstrip(".")
+            self._session.trace.note(f"{detail}. That may be meant, so the ranks were not compared", is_shown=False)
 
     def _origin(self, batch: Batch) -> Origin:
         """A reducer's model does not see the backwards that reach only strangers."""
@@ -186,6 +196,7 @@ class Unreduced:
         replica, origin = batch.replica, self._origin(batch)
         return {
             "rule": "GW005",
+            "is_wrong": True,
             "model": cause.model or self._session.models.label(replica.module),
             "facts": cause.facts,
             "detail": cause.detail,
@@ -195,7 +206,7 @@ class Unreduced:
         }
 
     def _stop_before(self, batch: Batch) -> None:
-        if batch.fact == causes.OUTSIDE or self._is_averaged_by_hand(batch):
+        if batch.fact in (causes.OUTSIDE, causes.ASSIGNED) or self._is_averaged_by_hand(batch):
             return
         gradients = [tensor.grad for tensor in batch.parameters]
         if not all(map(checksums.can_sum, gradients)) or any(checksums.read(checksums.nonzero_flags(gradients))[0]):
@@ -278,6 +289,7 @@ class Unreduced:
             report["forward"] = suspicion.replica.bypass_site
         if outcome is Outcome.EQUAL:
             report["facts"] += ("replicas_equal",)
+            report["is_wrong"] = False
         tell = self._session.reports.stop if trace.options.stop and not is_ending else self._session.reports.warn
         for step in suspicion.steps:
             tell({**report, "steps_ago": trace.step - step})

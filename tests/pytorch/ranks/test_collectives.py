@@ -26,6 +26,7 @@ MISMATCHES = [
     Mismatch("uneven_inputs then_barrier", ("rank 2: DDP's gradient all-reduce",), "model.join()", ranks=3),
     Mismatch("uneven_inputs then_barrier with_buffers", (TRAINING,), "model.join()", mark="forward"),
     Mismatch("metric_on_one_rank", ("rank 0: all_reduce of 1 float32 values", TRAINING)),
+    Mismatch("barrier_after_a_new_best", ("rank 0: barrier", TRAINING)),
     Mismatch("layer_skipped_on_one_rank", ("Some ranks' backward did not reach extra.weight",)),
     Mismatch("wrapping_on_one_rank", ("rank 0: DDP's constructor", "rank 1: barrier")),
     Mismatch("arguments_differ size", ("rank 0: all_reduce of 4 float32", "rank 1: all_reduce of 5 float32")),

@@ -24,6 +24,8 @@ UNREDUCED = [
     Fault("parameters_gathered_only_to_look", "drift apart", "model.module"),
     Fault("one_row_averaged", "drift apart", "model.module"),
     Fault("second_backward_of_two", "no DDP forward had prepared", "model.module no_sync"),
+    Fault("assigned", "nothing that torch.autograd.grad returns", "all-reduce"),
+    Fault("assigned in_place", "nothing that torch.autograd.grad returns", "all-reduce", step=1),
     Fault("unfrozen", "0.weight and 0.bias were frozen when the model was wrapped", "again"),
     Fault("changed_after_wrapping add", "3.weight and 3.bias were added after", "before"),
     Fault("changed_after_wrapping replace", "2.weight and 2.bias were replaced", "before", raises=True),
@@ -112,6 +114,12 @@ def test_replicas_that_are_equal_are_not_said_to_drift(play):
 def test_a_head_that_never_was_a_replica_gets_only_a_note(play):
     job = play("reducers.py outside own_seed")
     assert job.conflicts() == [] and "note: Linear.weight and Linear.bias were trained beside" in job.errors[0]
+
+
+def test_a_model_with_a_backward_of_its_own_and_no_wrapper_gets_a_note_in_explain(play, gradwatch):
+    job = play("reducers.py critic_that_is_not_wrapped")
+    job.assert_quiet()
+    assert "no DDP wrapper holds them. That may be meant" in gradwatch("explain", cwd=job.folder).stdout
 
 
 @pytest.mark.parametrize(("command", "steps"), [("bypass", 0), ("bypass_in_a_closure", 1), ("outside", 2)])

@@ -24,6 +24,7 @@ def test_a_reported_failure_is_explained(train, pytorch, case):
     for conflict in conflicts:
         assert (conflict["rule"], conflict["tensor"]) == (rule, expected["tensor"])
         assert {key: conflict[key] for key in lines} == lines
+        assert conflict["harm"] == ("wrong_gradient" if expected["gradient_wrong_if_unchecked"] else None)
 
 
 @each_case

@@ -60,6 +60,15 @@ def metric_on_one_rank():
             dist.all_reduce(torch.ones(1))  # write
 
 
+def barrier_after_a_new_best():
+    model, optimizer = wrapped(normed)
+    for _ in range(2):
+        fit(model, optimizer)
+        accuracy, best = 1 - RANK, 0.5
+        if accuracy > best:
+            dist.barrier()  # write
+
+
 def layer_skipped_on_one_rank():
     model = DDP(Skipping())
     model(batch()).sum().backward()  # write

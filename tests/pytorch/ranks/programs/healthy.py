@@ -341,6 +341,26 @@ def copies_and_probes_with_optimizers_of_their_own():
 
 
 @job
+def gradients_from_autograd_grad():
+    """Averaged by hand, and then only looked at while those of a backward are clipped or replaced."""
+    model, optimizer = wrapped()
+    parameters = list(model.parameters())
+    for average in (average_in_place, average_flat):
+        for parameter, gradient in zip(parameters, torch.autograd.grad(model.module(batch()).sum(), parameters)):
+            parameter.grad = gradient.contiguous()
+        average([parameter.grad for parameter in parameters])
+        optimizer.step()
+    for is_replaced in (False, True):
+        optimizer.zero_grad()
+        model(batch()).sum().backward()
+        torch.autograd.grad(model.module(batch()).sum(), parameters)
+        nn.utils.clip_grad_norm_(parameters, 0.1)
+        parameters[0].grad = parameters[0].grad.clone() if is_replaced else parameters[0].grad
+        optimizer.step()
+    return parameters
+
+
+@job
 def two_optimizers_for_one_model():
     model = DDP(plain())
     optimizers = sgd(model.module[0]), sgd(model.module[2])

@@ -83,6 +83,22 @@ def second_backward_of_two():
     optimizer.step()  # write
 
 
+def assigned(in_place=False):
+    model, optimizer = wrapped()
+    fit(model, optimizer, in_place)
+    for _ in range(3):
+        gradients = torch.autograd.grad(model(batch()).sum(), list(model.parameters()))  # backward
+        for parameter, gradient in zip(model.parameters(), gradients):
+            parameter.grad = parameter.grad.copy_(gradient) if in_place else gradient
+        optimizer.step()  # write
+
+
+def critic_that_is_not_wrapped():
+    (model, optimizer), critic = wrapped(), nn.Linear(4, 1)
+    fit(critic, sgd(critic))
+    fit(model, optimizer)
+
+
 def unfrozen():
     module = plain()
     module[0].requires_grad_(False)
