@@ -162,7 +162,6 @@ void gw_results_count_backward(gw_results *results, gw_source_span span, gw_cove
 
 /* The notes and the backward calls are each a span, a text and a number. */
 #define PACKED_PLACE "(^ayuuuu^ayu)"
-#define PACKED_PLACES "a(ayuuuuayu)"
 
 static void pack_place(GVariantBuilder *places, gw_source_span span, const char *text, unsigned number) {
     g_variant_builder_add(places, PACKED_PLACE, span.file, span.first_line, span.first_column, span.last_line,
@@ -176,22 +175,18 @@ static void pack_backward(gpointer place, gpointer call, gpointer places) {
 
 GVariant *gw_results_pack(const gw_results *results) {
     GVariantBuilder places;
-    g_variant_builder_init(&places, G_VARIANT_TYPE(PACKED_PLACES));
+    g_variant_builder_init(&places, G_VARIANT_TYPE(GW_RESULTS_PACKED_PLACES));
     for (guint i = 0; i < results->notes->len; i++) {
         const gw_note *note = &g_array_index(results->notes, gw_note, i);
         pack_place(&places, note->span, note->message, 0);
     }
     g_hash_table_foreach(results->backwards, pack_backward, &places);
-    return g_variant_new(
-        "(" PACKED_PLACES "@aayu)", &places,
-        g_variant_new_bytestring_array((const char *const *)results->analysed->pdata, results->analysed->len),
-        results->runs);
+    return g_variant_new(GW_RESULTS_PACKED, &places, results->runs);
 }
 
 void gw_results_unpack(gw_results *results, GVariant *packed) {
     g_autoptr(GVariantIter) places = NULL;
-    g_autoptr(GVariantIter) paths = NULL;
-    g_variant_get(packed, "(" PACKED_PLACES "aayu)", &places, &paths, &results->runs);
+    g_variant_get(packed, GW_RESULTS_PACKED, &places, &results->runs);
     gw_source_span span = {0};
     const char *text = NULL;
     for (unsigned coverage = 0;
@@ -202,9 +197,6 @@ void gw_results_unpack(gw_results *results, GVariant *packed) {
         } else {
             gw_results_count_backward(results, span, (gw_coverage)coverage);
         }
-    }
-    while (g_variant_iter_next(paths, "^&ay", &text)) {
-        gw_results_analysed(results, text);
     }
 }
 

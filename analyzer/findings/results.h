@@ -36,7 +36,9 @@ gw_results *gw_results_fork(const gw_results *parent);
 void gw_results_merge(gw_results *results, gw_results *other);
 /* Sorts by place, drops repeats, and counts. */
 void gw_results_finish(gw_results *results);
-/* All but the findings and the omissions, for a cache. The variant is floating. */
+/* The notes, the backward calls and the count of runs, for a cache. The variant is floating. */
+#define GW_RESULTS_PACKED_PLACES "a(ayuuuuayu)"
+#define GW_RESULTS_PACKED "(" GW_RESULTS_PACKED_PLACES "u)"
 GVariant *gw_results_pack(const gw_results *results);
 void gw_results_unpack(gw_results *results, GVariant *packed);
 void gw_results_free(gw_results *results);

@@ -1,4 +1,4 @@
-/* An entry is one file: a checksum of the key and the reply, then the reply. */
+/* An entry is one file: the reply, then a checksum of the key and the reply. */
 #include "analyzer/parsing/cache.h"
 
 #include <glib/gstdio.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <utime.h>
 
-enum { MAX_FOLDER_BYTES = 256 << 20, TRIMMED_FOLDER_BYTES = 192 << 20, CHECKSUM_LENGTH = 32, PRIVATE_FOLDER = 0700 };
+enum { MAX_FOLDER_BYTES = 256 << 20, TRIMMED_FOLDER_BYTES = 192 << 20, PRIVATE_FOLDER = 0700 };
 
 struct gw_cache {
     char *folder;
@@ -30,46 +30,56 @@ static void checksum_text(GChecksum *checksum, const char *text) {
     g_checksum_update(checksum, (const guchar *)text, (gssize)strlen(text) + 1);
 }
 
-static char *finish_checksum(GChecksum *checksum, GBytes *last) {
-    g_checksum_update(checksum, g_bytes_get_data(last, NULL), (gssize)g_bytes_get_size(last));
-    return g_strdup(g_checksum_get_string(checksum));
-}
-
 char *gw_cache_key(const gw_cache *cache, const char *content, GBytes *request) {
     g_autoptr(GChecksum) key = g_checksum_new(G_CHECKSUM_SHA256);
     checksum_text(key, cache->context);
     checksum_text(key, content);
-    return finish_checksum(key, request);
+    g_checksum_update(key, g_bytes_get_data(request, NULL), (gssize)g_bytes_get_size(request));
+    return g_strdup(g_checksum_get_string(key));
 }
 
-/* This guards against damage, not forgery, so the quickest of GLib's sums will do. */
-static char *entry_checksum(const char *key, GBytes *reply) {
-    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
-    checksum_text(checksum, key);
-    return finish_checksum(checksum, reply);
+/* This guards against damage, not forgery. Each step can be undone, so a change to one word always changes the sum.
+ * GLib's own sums would take longer than reading the file. */
+static guint64 entry_checksum(const char *key, const char *reply, gsize size) {
+    guint64 sum = g_str_hash(key) + ((guint64)size << 32);
+    for (gsize at = 0; at < size; at += sizeof sum) {
+        guint64 word = 0;
+        if (size - at >= sizeof word) {
+            memcpy(&word, reply + at, sizeof word);
+        } else {
+            memcpy(&word, reply + at, size - at);
+        }
+        sum = (sum ^ word) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15);
+        sum ^= sum >> 32;
+    }
+    return sum;
 }
 
 GBytes *gw_cache_find(gw_cache *cache, const char *key) {
     g_autofree char *path = g_build_filename(cache->folder, key, NULL);
     g_autofree char *entry = NULL;
     gsize size = 0;
+    guint64 checksum = 0;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) || !g_file_get_contents(path, &entry, &size, NULL) ||
-        size <= CHECKSUM_LENGTH) {
+        size <= sizeof checksum) {
         return NULL;
     }
-    g_autoptr(GBytes) message = g_bytes_new(entry + CHECKSUM_LENGTH, size - CHECKSUM_LENGTH);
-    g_autofree char *checksum = entry_checksum(key, message);
-    if (memcmp(entry, checksum, CHECKSUM_LENGTH) != 0) {
+    size -= sizeof checksum;
+    memcpy(&checksum, entry + size, sizeof checksum);
+    if (checksum != entry_checksum(key, entry, size)) {
         return NULL;
     }
     utime(path, NULL);
-    return g_steal_pointer(&message);
+    return g_bytes_new_take(g_steal_pointer(&entry), size);
 }
 
 void gw_cache_store(gw_cache *cache, const char *key, GBytes *reply) {
-    g_autofree char *checksum = entry_checksum(key, reply);
-    g_autoptr(GString) entry = g_string_new(checksum);
-    g_string_append_len(entry, g_bytes_get_data(reply, NULL), (gssize)g_bytes_get_size(reply));
+    gsize size = 0;
+    const char *data = g_bytes_get_data(reply, &size);
+    guint64 checksum = entry_checksum(key, data, size);
+    g_autoptr(GString) entry = g_string_sized_new(size + sizeof checksum);
+    g_string_append_len(entry, data, (gssize)size);
+    g_string_append_len(entry, (const char *)&checksum, sizeof checksum);
     g_autofree char *path = g_build_filename(cache->folder, key, NULL);
     /* Atomic, but with no wait for the disk: the checksum catches what a power cut leaves. */
     GFileSetContentsFlags flags = G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING;

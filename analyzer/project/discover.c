@@ -3,6 +3,7 @@
 #include "analyzer/project/evaluator.h"
 #include "analyzer/project/paths.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,18 +37,24 @@ static bool lies_in_a_tool(const char *path, const char *root, GHashTable *known
     return answer != NULL;
 }
 
+/* The listing's own types save a system call for each file, where the file system has them. */
+static bool is_folder(const struct dirent *entry, const char *path) {
+    return entry->d_type == DT_DIR || (entry->d_type != DT_REG && g_file_test(path, G_FILE_TEST_IS_DIR));
+}
+
 void gw_discover_in_folder(GPtrArray *files, const char *folder, const gw_config *config) {
-    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    DIR *listing = opendir(folder);
     if (!listing) {
         g_ptr_array_add(files, g_strdup(folder));
         return;
     }
-    for (const char *name; (name = g_dir_read_name(listing));) {
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const char *name = entry->d_name;
         g_autofree char *path = g_build_filename(folder, name, NULL);
         if (name[0] == '.' || gw_config_excludes(config, path)) {
             continue;
         }
-        if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        if (!is_folder(entry, path)) {
             if (gw_evaluator_of(name, false)) {
                 g_ptr_array_add(files, g_steal_pointer(&path));
             }
@@ -55,6 +62,7 @@ void gw_discover_in_folder(GPtrArray *files, const char *folder, const gw_config
             gw_discover_in_folder(files, path, config);
         }
     }
+    closedir(listing);
 }
 
 /* Appends the paths that a Git command prints with -z, made absolute, leaving out those that have been deleted. */

@@ -155,6 +155,21 @@ static bool list_for_changes(GPtrArray *files, gw_project *project, whereabouts 
     return true;
 }
 
+/* Resolving a path takes a system call for each of its parts, so `real_folders` remembers the folders. */
+static char *real_path_of_file(const char *path, GHashTable *real_folders) {
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        return gw_real_path(path, NULL);
+    }
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *name = g_path_get_basename(path);
+    char *real = g_hash_table_lookup(real_folders, folder);
+    if (!real) {
+        real = gw_real_path(folder, NULL);
+        g_hash_table_insert(real_folders, g_steal_pointer(&folder), real);
+    }
+    return g_build_filename(real, name, NULL);
+}
+
 gw_project *gw_project_open(const gw_project_request *request, char **error) {
     if (!check_paths(request, error)) {
         return NULL;
@@ -177,9 +192,10 @@ gw_project *gw_project_open(const gw_project_request *request, char **error) {
                            : list_given(files, project, &where, error))) {
         return NULL;
     }
+    g_autoptr(GHashTable) real_folders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *name = files->pdata[i];
-        files->pdata[i] = gw_real_path(name, NULL);
+        files->pdata[i] = real_path_of_file(name, real_folders);
         g_hash_table_insert(project->languages, g_strdup(files->pdata[i]), (gpointer)gw_evaluator_of(name, true));
     }
     gw_add_sorted_and_distinct(project->files, files);

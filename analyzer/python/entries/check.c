@@ -20,9 +20,10 @@ enum { MOST_SCRIPTS_AT_ONCE = 3, MOST_THREADS = 8 };
 typedef struct {
     const gw_project *project;
     gw_py_shelf *shelf;
-    gw_cache *cache; /* or NULL */
+    gw_py_memory *memory; /* or NULL */
     gw_py_setup setup;
     gw_results *results;
+    GHashTable *analysed;
 
     gw_py_review *reviews;
     size_t count;
@@ -45,31 +46,27 @@ static bool is_touched(GHashTable *changed, GHashTable *observed) {
     return found;
 }
 
-static char *key_of(const checking *c, const gw_py_review *review) {
-    const gw_py_setup *setup = &c->setup;
-    g_autofree char *words = setup->arguments ? g_strjoinv("\n", (char **)setup->arguments) : NULL;
-    g_autofree char *text =
-        g_strdup_printf("%s\n%s\n%s\n%d %d %d %d %p %d\n%s", review->path, setup->root, setup->current_folder,
-                        setup->torch.oldest, setup->torch.newest, review->is_named, c->entered != NULL,
-                        g_hash_table_lookup(c->entrances, review->path), words != NULL, words ? words : "");
-    g_autoptr(GBytes) request = g_bytes_new(text, strlen(text));
-    return gw_cache_key(c->cache, "review", request);
-}
-
 static void review_file(const checking *c, gw_py_reader *reader, gw_py_review *review) {
     review->setup = c->setup;
     review->setup.reader = reader;
+    review->results = gw_results_fork(c->results);
+    review->entered_by_scripts = c->entered;
+    review->met_a_fault = false;
+    g_hash_table_remove_all(review->entered);
     g_hash_table_remove_all(reader->observed);
-    g_autofree char *key = c->cache ? key_of(c, review) : NULL;
-    if (!key || !gw_py_recall(c->cache, key, review)) {
+    g_autofree char *key = c->entered
+                               ? g_strdup_printf("%p %s", g_hash_table_lookup(c->entrances, review->path), review->path)
+                               : g_strdup(review->path);
+    if (!c->memory || !gw_py_recall(c->memory, key, review)) {
         g_hash_table_remove_all(reader->observed);
         (c->entered ? gw_py_review_rest : gw_py_review_script)(review);
-        if (key) {
-            gw_py_memorise(c->cache, key, review);
+        if (c->memory) {
+            gw_py_memorise(c->memory, key, review);
         }
     }
     if (c->project->changed && !is_touched(c->project->changed, reader->observed)) {
         g_clear_pointer(&review->results, gw_results_free);
+        g_hash_table_remove_all(review->analysed);
     }
 }
 
@@ -91,29 +88,31 @@ static void add_entrance(gpointer place, gpointer same, gpointer context) {
     const checking *c = context;
     (void)same;
     if (g_hash_table_add(c->entered, place)) {
-        const char *line = g_strrstr_len(place, strrchr(place, ':') - (const char *)place, ":");
-        gpointer path = (gpointer)gw_py_intern_part(place, (size_t)(line - (const char *)place));
-        gsize sum =
-            GPOINTER_TO_SIZE(g_hash_table_lookup(c->entrances, path)) + (gsize)g_str_hash(line) * g_str_hash(place);
+        gpointer path = (gpointer)gw_py_intern(strchr(place, '/'));
+        gsize hash = g_str_hash(place);
+        gsize sum = GPOINTER_TO_SIZE(g_hash_table_lookup(c->entrances, path)) + hash * hash * hash;
         g_hash_table_insert(c->entrances, path, GSIZE_TO_POINTER(sum));
+    }
+}
+
+static void add_analysed(gpointer path, gpointer same, gpointer context) {
+    const checking *c = context;
+    (void)same;
+    if (g_hash_table_add(c->analysed, path)) {
+        gw_results_analysed(c->results, path);
     }
 }
 
 /* The results are merged in the order of the files, so the threads' timing changes nothing. */
 static void run_round(checking *c) {
-    for (size_t i = 0; i < c->count; i++) {
-        gw_py_review *review = &c->reviews[i];
-        review->results = gw_results_fork(c->results);
-        review->entered_by_scripts = c->entered;
-        review->met_a_fault = false;
-        g_hash_table_remove_all(review->entered);
-    }
     c->next = 0;
     gw_run_threads(MIN(c->count, c->entered ? MOST_THREADS : MOST_SCRIPTS_AT_ONCE), take_files, c);
-    for (size_t i = 0; i < c->count; i++) {
-        if (c->reviews[i].results) {
-            gw_results_merge(c->results, c->reviews[i].results);
+    for (gw_py_review *review = c->reviews; review < c->reviews + c->count; review++) {
+        if (review->results) {
+            gw_results_merge(c->results, g_steal_pointer(&review->results));
         }
+        g_hash_table_foreach(review->analysed, add_analysed, c);
+        g_hash_table_remove_all(review->analysed);
     }
 }
 
@@ -124,10 +123,12 @@ static bool is_named(const gw_project *project, const char *path) {
 static void check_files(checking *c, const GPtrArray *files) {
     g_autofree gw_py_review *reviews = c->reviews = g_new(gw_py_review, c->count = files->len);
     g_autoptr(GHashTable) entrances = c->entrances = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) analysed = c->analysed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < files->len; i++) {
         reviews[i] = (gw_py_review){.path = gw_py_intern(files->pdata[i]),
                                     .is_named = is_named(c->project, files->pdata[i]),
-                                    .entered = g_hash_table_new(NULL, NULL)};
+                                    .entered = g_hash_table_new(NULL, NULL),
+                                    .analysed = g_hash_table_new(NULL, NULL)};
     }
     run_round(c);
     g_autoptr(GHashTable) entered = c->entered = g_hash_table_new(NULL, NULL);
@@ -137,9 +138,10 @@ static void check_files(checking *c, const GPtrArray *files) {
     run_round(c);
     for (guint i = 0; i < files->len; i++) {
         if (!c->project->changed || g_hash_table_contains(c->project->changed, reviews[i].path)) {
-            gw_results_analysed(c->results, reviews[i].path);
+            add_analysed((gpointer)reviews[i].path, NULL, c);
         }
         g_hash_table_unref(reviews[i].entered);
+        g_hash_table_unref(reviews[i].analysed);
     }
 }
 
@@ -150,6 +152,21 @@ static gw_cache *open_cache(const char *library) {
                                                gw_py_stamp_now("/proc/self/exe"), gw_py_stamp_now(library),
                                                gw_py_stamp_now(interpreter ? interpreter : ""));
     return gw_cache_open(context);
+}
+
+/* With --changed, every check is one of the whole project. */
+static gw_py_memory *open_memory(const checking *c, gw_cache *cache) {
+    const gw_py_setup *setup = &c->setup;
+    g_autoptr(GString) subject = g_string_new(NULL);
+    g_string_printf(subject, "%s\n%s\n%d %d %d", setup->root, setup->current_folder, setup->torch.oldest,
+                    setup->torch.newest, setup->arguments != NULL);
+    for (guint i = 0; !c->project->changed && i < c->project->paths->len; i++) {
+        g_string_append_printf(subject, "\n%s", (const char *)c->project->paths->pdata[i]);
+    }
+    for (const char *const *word = setup->arguments; word && *word; word++) {
+        g_string_append_printf(subject, "\n%zu %s", strlen(*word), *word);
+    }
+    return gw_py_memory_open(cache, c->shelf, subject->str);
 }
 
 /* NULL if it works. */
@@ -194,7 +211,6 @@ bool gw_check_python(const gw_project *project, const GPtrArray *files, gw_resul
     int torch = project->config.torch;
     checking c = {.project = project,
                   .shelf = gw_py_shelf_new(library, project->config.time_limit, cache),
-                  .cache = cache,
                   .results = results,
                   .setup = {.root = project->root,
                             .current_folder = current,
@@ -202,7 +218,9 @@ bool gw_check_python(const gw_project *project, const GPtrArray *files, gw_resul
                             .torch = torch ? (gw_torch_range){torch, torch} : gw_py_pinned_torch(project->root)}};
     *error = try_parser(c.shelf);
     if (!*error) {
+        c.memory = cache ? open_memory(&c, cache) : NULL;
         check_files(&c, files);
+        gw_py_memory_close(c.memory);
     }
     gw_py_shelf_free(c.shelf);
     gw_cache_close(cache);

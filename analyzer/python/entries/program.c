@@ -42,17 +42,21 @@ static void drive(gw_py_run *run, gw_py_object *module, const char *driver, cons
     gw_py_pop_frame(run);
 }
 
-/* A layer's arguments are unknown, so only what happens whatever they are is a finding. */
-static void keep_plain_overwrites(gw_py_run *run, guint first) {
+/* A layer's arguments are unknown, so only what happens whatever they are is a finding. False if none is left. */
+static bool keep_plain_overwrites(gw_py_run *run, guint first) {
+    bool is_any_left = false;
     gw_guard reached = GW_PY_PATH(run);
     for (guint i = first; i < run->sim.findings->len; i++) {
         gw_sim_finding *finding = run->sim.findings->pdata[i];
         finding->masked |= finding->rule != GW_RULE_INPLACE_WRITE || !finding->certain || !finding->raises ||
                            run->sim.stopped || gw_without(GW_PY_GUARDS(run), reached, finding->paths) != GW_NEVER;
+        is_any_left |= !finding->masked;
     }
+    return is_any_left;
 }
 
-static void check_layers(gw_py_run *run, gw_py_object *module, const gw_py_program *program) {
+/* `doubtful`, if there is one, gets the layers that were not seen to get through without an overwrite. */
+static void check_layers(gw_py_run *run, gw_py_object *module, const gw_py_program *program, GArray *doubtful) {
     for (size_t i = 0; i < program->target_count && !GW_PY_GUARDS(run)->exhausted; i++) {
         guint first = run->sim.findings->len;
         GW_PY_PATH(run) = run->sim.grad_enabled = run->checks_saves = GW_ALWAYS;
@@ -62,29 +66,37 @@ static void check_layers(gw_py_run *run, gw_py_object *module, const gw_py_progr
         run->setup.guard_budget = GW_PY_GUARDS(run)->work + STEPS_FOR_A_LAYER / 4;
         GW_PY_GUARDS(run)->work_limit = run->setup.guard_budget + GUARD_WORK;
         drive(run, module, "check_layer", &program->targets[i]);
-        keep_plain_overwrites(run, first);
+        /* Another path may get past the layer's own check of its arguments. Past a library's, there are too many. */
+        bool has_failed = GW_PY_PATH(run) == GW_NEVER && !run->sim.stopped &&
+                          (!run->last_failure || run->last_failure->site->span.file == program->file->path);
+        if ((keep_plain_overwrites(run, first) || has_failed) && doubtful) {
+            g_array_append_val(doubtful, program->targets[i]);
+        }
     }
     run->sim.stopped = run->is_over_budget = false;
     g_array_set_size(run->sim.notes, 0);
     g_hash_table_remove_all(run->sim.backwards);
 }
 
-static gw_py_run *run_once(const gw_py_program *program, gw_trial *trial, bool alone) {
+static gw_py_run *new_run(const gw_py_program *program, gw_trial *trial, bool alone) {
     gw_py_setup setup = program->setup;
     setup.ops = gw_py_op_table();
     setup.natives = gw_py_intrinsics;
     setup.script = program->file->path;
     setup.defers_globals = program->kind != GW_PY_SCRIPT;
     setup.samples_loops = program->kind == GW_PY_LAYERS;
-
     setup.trial = trial;
     setup.alone = alone;
     const gw_py_node *start = program->kind == GW_PY_TRAINER ? program->targets->function : NULL;
-    gw_py_run *run = gw_py_run_new(&setup, entry_name(program), gw_py_span(program->file, start));
+    return gw_py_run_new(&setup, entry_name(program), gw_py_span(program->file, start));
+}
+
+static gw_py_run *run_once(const gw_py_program *program, gw_trial *trial, bool alone) {
+    gw_py_run *run = new_run(program, trial, alone);
     gw_py_object *module =
         gw_py_run_script(run, program->file, program->kind == GW_PY_SCRIPT ? gw_py_intern("__main__") : NULL);
     if (program->kind == GW_PY_LAYERS) {
-        check_layers(run, module, program);
+        check_layers(run, module, program, NULL);
         return run;
     }
     if (program->target_count && GW_PY_PATH(run) != GW_NEVER &&
@@ -159,6 +171,17 @@ gw_py_run *gw_py_run_program(gw_py_program *program) {
                 ? "most options were left at their defaults. To check others, give the script's arguments after `--`"
                 : "each test of an unknown value was taken one way");
     }
+    return run;
+}
+
+gw_py_run *gw_py_sift_layers(const gw_py_program *program, GArray *doubtful) {
+    g_autoptr(GHashTable) nowhere = g_hash_table_new(NULL, NULL);
+    gw_py_program sample = *program;
+    prepare_attempt(&sample, 0, NULL);
+    sample.setup.followed = nowhere;
+    gw_py_run *run = new_run(&sample, NULL, false);
+    check_layers(run, gw_py_run_script(run, program->file, NULL), &sample, doubtful);
+    run->setup.followed = NULL;
     return run;
 }
 

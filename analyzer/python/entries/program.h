@@ -26,6 +26,10 @@ typedef struct {
 /* Follows as many of the options as the budget allows, and leaves that choice in the program for its trials. */
 gw_py_run *gw_py_run_program(gw_py_program *program);
 
+/* A layer's fault must show on every path, so one path can clear it. Adds the targets that it does not clear to
+ * `doubtful`. The run tells only which files were read. */
+gw_py_run *gw_py_sift_layers(const gw_py_program *program, GArray *doubtful);
+
 void gw_py_program_clear(gw_py_program *program);
 
 extern const gw_runner gw_py_runner;

@@ -5,7 +5,7 @@
 #include "analyzer/python/evaluator/sites.h"
 
 static gpointer place_of(const gw_py_file *file, const gw_py_node *node) {
-    return (gpointer)gw_py_intern_format("%s:%u:%u", file->path, node->line, node->column);
+    return (gpointer)gw_py_intern_format("%u:%u:%s", node->line, node->column, file->path);
 }
 
 static bool was_entered(const gw_py_review *review, const gw_py_file *file, const gw_py_node *node) {
@@ -24,11 +24,11 @@ static void omit_file(gpointer unparsed, gpointer same, gpointer results) {
     gw_results_omit(results, (gw_source_span){file->path, line, line > 0, line, line > 0, 0, 0}, file->failure);
 }
 
-static void list_analysed(gw_results *results, gw_py_run *run) {
+static void list_analysed(const gw_py_review *review, gw_py_run *run) {
     for (uint32_t i = 0; i < run->modules.count; i++) {
         const gw_py_object *module = gw_py_as(run->modules.entries[i].value, GW_PY_IS_MODULE);
         if (module && module->module.file && !module->module.is_model) {
-            gw_results_analysed(results, module->module.file->path);
+            g_hash_table_add(review->analysed, (gpointer)module->module.file->path);
         }
     }
 }
@@ -50,7 +50,7 @@ static void report(gw_py_review *review, gw_py_program *program, gw_py_run *run)
     if (!uses_torch && !review->is_named) {
         return;
     }
-    list_analysed(review->results, run);
+    list_analysed(review, run);
     if (program->kind != GW_PY_LAYERS) {
         g_hash_table_foreach(run->unparsed, omit_file, review->results);
     }
@@ -153,8 +153,17 @@ static void check_layers(gw_py_review *review, const gw_py_file *file) {
             g_array_remove_index(targets, i);
         }
     }
-    if (targets->len) {
-        check_program(review, (gw_py_program){GW_PY_LAYERS, file, (gw_py_target *)targets->data, targets->len, {0}});
+    if (targets->len == 0) {
+        return;
+    }
+    g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(gw_py_target));
+    gw_py_program all = {GW_PY_LAYERS, file, (gw_py_target *)targets->data, targets->len, review->setup};
+    all.setup.arguments = NULL;
+    gw_py_run *sample = gw_py_sift_layers(&all, doubtful);
+    list_analysed(review, sample);
+    gw_py_run_free(sample);
+    if (doubtful->len) {
+        check_program(review, (gw_py_program){GW_PY_LAYERS, file, (gw_py_target *)doubtful->data, doubtful->len, {0}});
     }
 }
 

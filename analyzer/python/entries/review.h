@@ -2,6 +2,7 @@
 #ifndef GRADWATCH_ANALYZER_PYTHON_ENTRIES_REVIEW_H
 #define GRADWATCH_ANALYZER_PYTHON_ENTRIES_REVIEW_H
 
+#include "analyzer/python/entries/hints.h"
 #include "analyzer/python/entries/survey.h"
 
 /* The sets hold interned texts. */
@@ -9,12 +10,13 @@ typedef struct {
     const char *path;
     bool is_named;
     gw_py_setup setup;
-    GHashTable *entered_by_scripts; /* the places of functions and backward calls, as "PATH:LINE:COLUMN" */
+    GHashTable *entered_by_scripts; /* the places of functions and backward calls, as "LINE:COLUMN:PATH" */
 
     gw_py_hints hints; /* set by the first round */
     gw_results *results;
     GHashTable *entered;
-    bool met_a_fault; /* even one that is ignored */
+    GHashTable *analysed; /* the paths of the sources that ran */
+    bool met_a_fault;     /* even one that is ignored */
 } gw_py_review;
 
 void gw_py_review_script(gw_py_review *review);

@@ -1,15 +1,8 @@
-/* Which code of a file is worth running. A look at the text rules most files out before they are parsed. */
+/* Which code of a parsed file is worth running. */
 #ifndef GRADWATCH_ANALYZER_PYTHON_ENTRIES_SURVEY_H
 #define GRADWATCH_ANALYZER_PYTHON_ENTRIES_SURVEY_H
 
 #include "analyzer/python/entries/program.h"
-
-typedef struct {
-    bool uses_torch;
-    bool may_be_script, may_train, may_overwrite;
-} gw_py_hints;
-
-gw_py_hints gw_py_hints_in(const char *text, size_t size, const char *path, bool is_in_package);
 
 /* Whether its top level does more than define things. */
 bool gw_py_is_script(const gw_py_file *file);

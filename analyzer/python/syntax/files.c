@@ -1,5 +1,6 @@
 #include "analyzer/python/syntax/files.h"
 
+#include "analyzer/parsing/worker.h"
 #include "analyzer/python/syntax/embedded.h"
 #include "analyzer/python/syntax/image.h"
 #include "analyzer/python/syntax/names.h"
@@ -14,8 +15,9 @@ enum { LARGEST_FILE = 64 << 20, COMMAND_WORDS = 7, KIND_BITS = 3 };
 
 struct gw_py_shelf {
     GMutex lock;
-    GHashTable *files;  /* by interned path */
-    GHashTable *stamps; /* as each path was when it was first looked at */
+    GHashTable *files;         /* by interned path */
+    GHashTable *stamps;        /* as each path was when it was first looked at */
+    GAsyncQueue *idle_parsers; /* of gw_worker: starting Python takes as long as parsing some dozen files */
     const char *command[COMMAND_WORDS];
     double time_limit;
     gw_cache *cache;
@@ -42,12 +44,18 @@ static void free_file(gw_py_file *file) {
     g_free(file);
 }
 
+static void free_parser(gpointer parser) {
+    gw_worker_stop(parser);
+    g_free(parser);
+}
+
 /* -I and -S keep the project's folder and the environment's start-up hooks from being imported. */
 gw_py_shelf *gw_py_shelf_new(const char *library, double time_limit, gw_cache *cache) {
     gw_py_shelf *shelf = g_new(gw_py_shelf, 1);
     *shelf = (gw_py_shelf){
         .files = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)free_file),
         .stamps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .idle_parsers = g_async_queue_new_full(free_parser),
         .command = {gw_py_interpreter(), "-I", "-S", "-c", gw_py_embedded("parser/serve.py"), gw_py_intern(library)},
         .time_limit = time_limit,
         .cache = cache};
@@ -58,24 +66,34 @@ gw_py_shelf *gw_py_shelf_new(const char *library, double time_limit, gw_cache *c
 void gw_py_shelf_free(gw_py_shelf *shelf) {
     g_hash_table_unref(shelf->files);
     g_hash_table_unref(shelf->stamps);
+    g_async_queue_unref(shelf->idle_parsers);
     g_mutex_clear(&shelf->lock);
     g_free(shelf);
 }
 
 void gw_py_reader_init(gw_py_reader *reader, gw_py_shelf *shelf) {
     *reader = (gw_py_reader){.shelf = shelf,
-                             .worker = {.command = shelf->command,
-                                        .parser = "Python's parser",
-                                        .cannot_load = "Python cannot be started: set GRADWATCH_PYTHON to its path",
-                                        .time_limit = shelf->time_limit},
                              .sites = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .observed = g_hash_table_new(NULL, NULL)};
 }
 
 void gw_py_reader_clear(gw_py_reader *reader) {
-    gw_worker_stop(&reader->worker);
     g_hash_table_unref(reader->sites);
     g_hash_table_unref(reader->observed);
+}
+
+static GBytes *ask_idle_parser(gw_py_shelf *shelf, GBytes *source, char **failure) {
+    gw_worker *parser = g_async_queue_try_pop(shelf->idle_parsers);
+    if (!parser) {
+        parser = g_new(gw_worker, 1);
+        *parser = (gw_worker){.command = shelf->command,
+                              .parser = "Python's parser",
+                              .cannot_load = "Python cannot be started: set GRADWATCH_PYTHON to its path",
+                              .time_limit = shelf->time_limit};
+    }
+    GBytes *reply = gw_worker_ask(parser, source, failure);
+    g_async_queue_push_front(shelf->idle_parsers, parser);
+    return reply;
 }
 
 static GBytes *ask_parser(gw_py_reader *reader, GBytes *source, char **failure) {
@@ -83,7 +101,7 @@ static GBytes *ask_parser(gw_py_reader *reader, GBytes *source, char **failure) 
     g_autofree char *key = cache ? gw_cache_key(cache, "tree", source) : NULL;
     GBytes *reply = cache ? gw_cache_find(cache, key) : NULL;
     if (!reply) {
-        reply = gw_worker_ask(&reader->worker, source, failure);
+        reply = ask_idle_parser(reader->shelf, source, failure);
         if (cache && reply) {
             gw_cache_store(cache, key, reply);
         }
@@ -146,7 +164,7 @@ uint64_t gw_py_stamp_now(const char *path) {
     return stamp << 2 | (S_ISDIR(status.st_mode) ? GW_PY_A_FOLDER : GW_PY_A_FILE);
 }
 
-static uint64_t first_stamp(gw_py_shelf *shelf, const char *path) {
+uint64_t gw_py_first_stamp(gw_py_shelf *shelf, const char *path) {
     g_mutex_lock(&shelf->lock);
     uint64_t *stamp = g_hash_table_lookup(shelf->stamps, path);
     if (!stamp) {
@@ -158,15 +176,15 @@ static uint64_t first_stamp(gw_py_shelf *shelf, const char *path) {
     return *stamp;
 }
 
-uint64_t gw_py_stamp(gw_py_reader *reader, const char *path) {
-    if (!g_hash_table_contains(reader->observed, path)) { /* the caller may be going through them */
-        g_hash_table_add(reader->observed, (gpointer)path);
+/* The stamp is taken before the path is read, so a change in between is seen by the next check. */
+static void observe(gw_py_reader *reader, const char *path) {
+    if (g_hash_table_add(reader->observed, (gpointer)path)) {
+        gw_py_first_stamp(reader->shelf, path);
     }
-    return first_stamp(reader->shelf, path);
 }
 
 char *gw_py_read_bytes(gw_py_reader *reader, const char *path, size_t *size) {
-    gw_py_stamp(reader, gw_py_intern(path));
+    observe(reader, gw_py_intern(path));
     struct stat status;
     char *bytes = NULL;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size <= LARGEST_FILE) {
@@ -190,7 +208,7 @@ static gw_py_file *read_and_parse(gw_py_reader *reader, const char *path) {
 
 const gw_py_file *gw_py_read_source(gw_py_reader *reader, const char *path) {
     path = gw_py_intern(path);
-    gw_py_stamp(reader, path);
+    observe(reader, path);
     const gw_py_file *file = shelved(reader->shelf, path);
     return file ? file : shelve(reader->shelf, read_and_parse(reader, path));
 }
@@ -217,9 +235,9 @@ const gw_py_file *gw_py_parse_text(gw_py_reader *reader, const char *text) {
 
 gw_py_path_kind gw_py_probe(gw_py_reader *reader, const char *path) {
     path = gw_py_intern(path);
-    gw_py_path_kind kind = (gw_py_path_kind)(first_stamp(reader->shelf, path) & KIND_BITS);
+    gw_py_path_kind kind = (gw_py_path_kind)(gw_py_first_stamp(reader->shelf, path) & KIND_BITS);
     if (kind != GW_PY_A_FOLDER) { /* a folder changes with each file in it */
-        gw_py_stamp(reader, path);
+        observe(reader, path);
     }
     return kind;
 }
@@ -229,7 +247,7 @@ static gint compare_names(gconstpointer a, gconstpointer b) {
 }
 
 GPtrArray *gw_py_list_folder(gw_py_reader *reader, const char *path) {
-    gw_py_stamp(reader, gw_py_intern(path));
+    observe(reader, gw_py_intern(path));
     g_autoptr(GDir) listing = g_dir_open(path, 0, NULL);
     GPtrArray *names = listing ? g_ptr_array_new_with_free_func(g_free) : NULL;
     for (const char *name; listing && (name = g_dir_read_name(listing));) {

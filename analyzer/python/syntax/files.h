@@ -3,7 +3,6 @@
 #define GRADWATCH_ANALYZER_PYTHON_SYNTAX_FILES_H
 
 #include "analyzer/parsing/cache.h"
-#include "analyzer/parsing/worker.h"
 #include "analyzer/python/syntax/tree.h"
 
 #include <stdbool.h>
@@ -23,7 +22,6 @@ typedef struct gw_py_shelf gw_py_shelf;
 /* One for each thread. */
 typedef struct {
     gw_py_shelf *shelf;
-    gw_worker worker;
     GHashTable *sites;    /* see evaluator/sites.h */
     GHashTable *observed; /* the interned paths that were looked at since it was last emptied */
 } gw_py_reader;
@@ -46,8 +44,8 @@ const gw_py_file *gw_py_parse_text(gw_py_reader *reader, const char *text);
 
 /* A number that changes whenever a file or a folder does. */
 uint64_t gw_py_stamp_now(const char *path);
-/* The same as of the first look at the interned path, which the reader has now observed. */
-uint64_t gw_py_stamp(gw_py_reader *reader, const char *path);
+/* The same as of the first look at the interned path. */
+uint64_t gw_py_first_stamp(gw_py_shelf *shelf, const char *path);
 
 typedef enum { GW_PY_NO_SUCH_PATH, GW_PY_A_FILE, GW_PY_A_FOLDER } gw_py_path_kind;
 gw_py_path_kind gw_py_probe(gw_py_reader *reader, const char *path);
