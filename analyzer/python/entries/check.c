@@ -27,6 +27,7 @@ typedef struct {
 
     gw_py_review *reviews;
     size_t count;
+    GPtrArray *queue; /* the reviews of this round */
     atomic_size_t next;
     GHashTable *entered;   /* by scripts; NULL in the first round */
     GHashTable *entrances; /* from a path to a sum over the places in it that they entered */
@@ -74,11 +75,8 @@ static void *take_files(void *context) {
     checking *c = context;
     gw_py_reader reader;
     gw_py_reader_init(&reader, c->shelf);
-    for (size_t at; (at = c->next++) < c->count;) {
-        const gw_py_hints *hints = &c->reviews[at].hints;
-        if (!c->entered || hints->may_train || hints->may_overwrite) {
-            review_file(c, &reader, &c->reviews[at]);
-        }
+    for (size_t at; (at = c->next++) < c->queue->len;) {
+        review_file(c, &reader, c->queue->pdata[at]);
     }
     gw_py_reader_clear(&reader);
     return NULL;
@@ -103,10 +101,22 @@ static void add_analysed(gpointer path, gpointer same, gpointer context) {
     }
 }
 
+/* Trainers take longest, so they start first, and the threads end together. */
+static GPtrArray *queue_reviews(const checking *c) {
+    GPtrArray *queue = g_ptr_array_new();
+    for (gw_py_review *review = c->reviews; review < c->reviews + c->count; review++) {
+        if (!c->entered || review->hints.may_train || review->hints.may_overwrite) {
+            g_ptr_array_insert(queue, review->hints.may_train ? 0 : -1, review);
+        }
+    }
+    return queue;
+}
+
 /* The results are merged in the order of the files, so the threads' timing changes nothing. */
 static void run_round(checking *c) {
+    g_autoptr(GPtrArray) queue = c->queue = queue_reviews(c);
     c->next = 0;
-    gw_run_threads(MIN(c->count, c->entered ? MOST_THREADS : MOST_SCRIPTS_AT_ONCE), take_files, c);
+    gw_run_threads(MIN(queue->len, c->entered ? MOST_THREADS : MOST_SCRIPTS_AT_ONCE), take_files, c);
     for (gw_py_review *review = c->reviews; review < c->reviews + c->count; review++) {
         if (review->results) {
             gw_results_merge(c->results, g_steal_pointer(&review->results));

@@ -1,8 +1,13 @@
 #!/usr/bin/env python3
-"""Times `gradwatch check` on the Python packages in a folder, beside `python -m compileall`. None of them is run."""
+"""Times `gradwatch check` on the Python packages in a folder, beside `python -m compileall`. None of them is run.
+
+Each row is the sum over all the packages. The warm rows follow an edit to one file: one of 15 that are drawn at random,
+or the largest of a package.
+"""
 
 import argparse
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -74,15 +79,26 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         packages = sorted(shutil.copytree(options.packages, scratch / "packages").glob("[!.]*/"))
-        cache = {"XDG_CACHE_HOME": str(scratch / "cache")}
+        setting = {"XDG_CACHE_HOME": str(scratch / "cache"), "GRADWATCH_PYTHON": sys.executable}
         compile_all = [sys.executable, "-I", "-X", f"pycache_prefix={scratch}/pyc", "-m", "compileall", "-qq", "."]
-        peer = total(measure(compile_all, package) for package in packages)
+        costs = [(measure(compile_all, package), measure(check, package, **setting)) for package in packages]
+        peer, cold = map(total, zip(*costs, strict=True))
         show("compileall", peer, peer)
-        show("cold", total(measure(check, package, **cache) for package in packages), peer)
-        for package in packages:
-            with max(package.rglob("*.py"), key=lambda path: path.stat().st_size).open("a") as largest:
-                largest.write("\nEDITED = True\n")
-        show("one change in each", total(measure(check, package, **cache) for package in packages), peer)
+        show("cold", cold, peer)
+
+        def check_all(edited=None):
+            if edited:
+                with edited.open("a") as file:
+                    file.write("\nEDITED = True\n")
+            return total(measure(check, package, **setting) for package in packages)
+
+        show("no change", check_all(), peer)
+        sources = sorted((scratch / "packages").rglob("*.py"))
+        largest = [max(package.rglob("*.py"), key=lambda path: path.stat().st_size) for package in packages]
+        for name, files in [("a random file", random.Random(0).sample(sources, 15)), ("a largest file", largest)]:
+            costs = sorted(map(check_all, files))
+            show(f"{name}, median", costs[len(costs) // 2], peer)
+            show(f"{name}, worst", costs[-1], peer)
 
         small, large = (measure([*check, "--no-cache"], write_model(scratch / str(n), n)) for n in (200, 2000))
         show("a model of 200 files", small, small)
