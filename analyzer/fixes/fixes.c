@@ -263,6 +263,12 @@ static bool find_fixes(fix_search *fixer, const gw_sim_finding *finding, gw_find
     return has_time(fixer);
 }
 
+static const char *why_in_doubt(gw_results *results, const gw_sim *sim, gw_rule rule) {
+    const char *reason = rule < G_N_ELEMENTS(sim->depends_on) ? sim->depends_on[rule] : NULL;
+    return reason ? gw_results_text(results, ", since it depends on %s", reason)
+                  : " without the code that the analysis did not see";
+}
+
 static void report_finding(fix_search *fixer, const gw_sim_finding *found) {
     gw_results *results = fixer->results;
     gw_finding finding = gw_describe_finding(results, fixer->baseline, found);
@@ -275,11 +281,9 @@ static void report_finding(fix_search *fixer, const gw_sim_finding *found) {
             gw_results_note(results, finding.write.span, gw_results_text(results, "%s: %s", code, finding.message));
         }
     } else if (!found->certain) {
-        gw_results_note(
-            results, finding.write.span,
-            gw_results_text(results,
-                            "%s cannot be ruled out without the code that the analysis did not see: it may be that %s",
-                            code, finding.message));
+        gw_results_note(results, finding.write.span,
+                        gw_results_text(results, "%s cannot be ruled out%s: it may be that %s", code,
+                                        why_in_doubt(results, fixer->baseline, finding.rule), finding.message));
     } else if (gw_results_claim(results, &finding)) {
         if (!fixer->baseline->stopped && !find_fixes(fixer, found, &finding)) {
             gw_results_note(results, finding.write.span,

@@ -9,7 +9,10 @@
  *     p.sub_(0.1 * sign(p.grad))
  *
  * is a step. The finding is taken back if the parameter is later stepped, copied to or averaged, because then the write
- * was only a probe, as in sharpness-aware minimisation. */
+ * was only a probe, as in sharpness-aware minimisation.
+ *
+ * Local SGD steps on each rank's own gradients, and averages the parameters now and then. Once a parameter that was
+ * stepped so is all-reduced, or replaced after some other collective, GW005 for its model is only a note. */
 #include "analyzer/training/gradients.h"
 
 #include "rules/judge/averaging.h"
@@ -96,6 +99,7 @@ gw_sim_finding *gw_report_unreduced(gw_sim *sim, const gw_sim_tensor *parameter,
     gw_sim_module *wrapper = gw_sim_wrapper_of(sim, parameter->storage, paths);
     gw_sim_finding finding = {.rule = GW_RULE_UNREDUCED_GRADIENTS,
                               .facts = facts_of(sim, parameter, wrapper, paths),
+                              .harm = sim->setup.is_pytorch ? GW_HARM_WRONG_GRADIENT : GW_HARM_NONE,
                               .masked = wrapper && gw_without(guards, paths, wrapper->ddp.failed) == GW_NEVER,
                               .write = sim->trail,
                               .forward = parameter->last_forward,
@@ -105,6 +109,9 @@ gw_sim_finding *gw_report_unreduced(gw_sim *sim, const gw_sim_tensor *parameter,
                               .storage = parameter->storage,
                               .model = wrapper,
                               .counted_at = counted_at};
+    if (wrapper && wrapper->ddp.averages_weights && finding.facts == 0) {
+        paths = gw_and(guards, paths, sim->guess);
+    }
     if (wrapper && (finding.facts & GW_FACT_UNUSED_PARAMETER)) {
         finding.unused = wrapper->ddp.unused;
         wrapper->ddp.was_reported = gw_or(guards, wrapper->ddp.was_reported, paths);
@@ -116,6 +123,45 @@ void gw_parameter_restored(gw_sim_storage *storage) {
     if (storage->own_update) {
         storage->own_update->masked = storage->is_restored = true;
     }
+}
+
+static void weight_averaged(gw_sim *sim, const gw_sim_storage *storage) {
+    gw_sim_module *wrapper = storage->stepped_alone_at ? gw_sim_wrapper_of(sim, storage, sim->space.path) : NULL;
+    if (!wrapper || wrapper->ddp.averages_weights) {
+        return;
+    }
+    wrapper->ddp.averages_weights = true;
+    sim->depends_on[GW_RULE_UNREDUCED_GRADIENTS] = "whether the job's own averaging of the weights is meant for that";
+    for (guint i = 0; i < sim->findings->len; i++) {
+        gw_sim_finding *finding = sim->findings->pdata[i];
+        finding->certain &= finding->rule != GW_RULE_UNREDUCED_GRADIENTS || finding->model != wrapper || finding->facts;
+    }
+}
+
+static void weight_replaced(gw_sim *sim, const gw_sim_storage *storage) {
+    for (const gw_sim_combining *at = storage->stepped_alone_at ? sim->combinings : NULL;
+         at && at->serial > storage->stepped_alone_at; at = at->older) {
+        if (at->elements == ELEMENTS) {
+            weight_averaged(sim, storage);
+            return;
+        }
+    }
+}
+
+void gw_sim_rebound(gw_sim *sim, gw_value tensor) {
+    gw_alternatives tensors;
+    gw_sim_tensors_of(sim, tensor, &tensors);
+    for (size_t i = 0; i < tensors.count; i++) {
+        weight_replaced(sim, ((gw_sim_tensor *)tensors.items[i].value.pointer)->storage);
+    }
+}
+
+bool gw_sim_may_have_combined(const gw_sim *sim, const gw_sim_tensor *leaf) {
+    const gw_sim_combining *at = sim->combinings;
+    while (at && at->serial > leaf->backward_serial && at->elements != ELEMENTS) {
+        at = at->older;
+    }
+    return leaf->parts_combined || (at && at->serial > leaf->backward_serial);
 }
 
 static void averaged(gw_sim *sim, gw_sim_tensor *leaf, gw_guard paths) {
@@ -171,6 +217,7 @@ void gw_sim_replaced(gw_sim *sim, gw_value target, gw_value source) {
             averaged(sim, storage->gradient_of, gw_without(guards, paths, origin.unreduced));
         } else if (origin.unreduced == GW_NEVER) {
             gw_parameter_restored(storage);
+            weight_replaced(sim, storage);
         }
         if (((gw_sim_tensor *)tensors.items[i].value.pointer)->extent != GW_VIEW_PART) {
             storage->origin.by_rank = gw_guard_select(guards, paths, origin.by_rank, storage->origin.by_rank);
@@ -250,6 +297,7 @@ static void combine(gw_sim *sim, const gw_sim_tensor *tensor, gw_guard paths, bo
             tensor->extent == GW_VIEW_PART ? GW_NEVER : gw_without(&sim->space.guards, paths, sim->guess);
         averaged(sim, leaf, is_whole ? paths : in_doubt);
     } else {
+        weight_averaged(sim, storage);
         gw_sim_combining *combining = GW_NEW(&sim->space.arena, gw_sim_combining);
         *combining =
             (gw_sim_combining){paths, ++sim->space.serial, tensor->newest_forward ? 1 : ELEMENTS, sim->combinings};

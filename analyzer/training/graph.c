@@ -165,6 +165,9 @@ static void add_write(gw_sim *sim, gw_sim_storage *storage, gw_sim_write write) 
         return;
     }
     write.syncs = write.rule == GW_RULE_BUFFER_BROADCAST;
+    if (storage->number && !write.syncs) {
+        *storage->number = gw_choose(&sim->space, write.paths, gw_none(), *storage->number);
+    }
     write.serial = ++sim->space.serial;
     write.trail = sim->trail;
     write.older = storage->writes;

@@ -36,6 +36,8 @@ struct gw_sim_storage {
     gw_sim_storage *may_be;     /* for a reshape that is taken to copy, although it may not */
     bool is_bucket;             /* it holds the gradients of several leaves */
     gw_sim_finding *own_update; /* of a parameter: see gradients.c */
+    gw_value *number;           /* of a tensor with one element, None where it is not known; or NULL */
+    uint32_t stepped_alone_at;  /* the serial of the latest step that gave the parameter an unreduced gradient */
     bool is_restored;
     bool came_late;              /* into a model that was already wrapped */
     uint32_t counted_at;         /* in a finding's tensor_count, */
@@ -95,6 +97,7 @@ struct gw_sim_tensor {
     uint32_t counter;         /* of versions: 0 for that of its storage */
     uint32_t serial, used_at; /* when it was made, and last was an op's input */
     bool strided, is_stand_in;
+    bool is_threshold;   /* it says whether some numbers are above or below a bound */
     bool was_waited_for; /* by a reducer, in vain */
     gw_view_extent extent;
     gw_guard is_shard; /* a view of a part that depends on the rank */

@@ -44,6 +44,7 @@ struct gw_sim_module {
         gw_guard static_graph;
         gw_guard finds_unused; /* set by the evaluator, after wrapping */
         bool reduces_all;      /* for a trial: also parameters that were frozen or absent at the wrapping */
+        bool averages_weights; /* the job does so itself, after steps on each rank's own gradients */
         gw_guard failed;       /* a backward through it has raised an error */
         gw_guard reached;      /* by the backward that is running */
         GArray *parameters;    /* of gw_sim_part: those that it reduces */
@@ -119,6 +120,11 @@ void gw_sim_zero_parts(gw_sim *sim, const GArray *parameters, gw_guard to_none);
 gw_value gw_sim_gradient(gw_sim *sim, gw_value tensor);
 /* `tensor.grad = gradient`, which may be 0 or None. */
 void gw_sim_set_gradient(gw_sim *sim, gw_value tensor, gw_value gradient);
+
+/* Whether a collective of the job's own may have had this leaf's latest gradient. */
+bool gw_sim_may_have_combined(const gw_sim *sim, const gw_sim_tensor *leaf);
+/* `tensor.data = ...`, which overwrites nothing. */
+void gw_sim_rebound(gw_sim *sim, gw_value tensor);
 
 /* What the job's own collectives do to a tensor, which may be a gradient. Call them after any write. */
 void gw_sim_reduced_by_hand(gw_sim *sim, gw_value tensor); /* it is all-reduced in place */

@@ -58,7 +58,9 @@ void gw_sim_step_parts(gw_sim *sim, const GArray *parameters, bool bumps) {
         const gw_sim_tensor *parameter = part->pointer;
         gw_sim_storage *storage = parameter->storage;
         gw_guard updated = gw_and(guards, gw_on_path(&sim->space, part->paths), parameter->has_gradient);
-        gw_report_unreduced(sim, parameter, gw_and(guards, updated, parameter->unreduced), serial);
+        if (gw_report_unreduced(sim, parameter, gw_and(guards, updated, parameter->unreduced), serial)) {
+            storage->stepped_alone_at = serial;
+        }
         if (updated != GW_NEVER) {
             gw_parameter_restored(storage);
         }

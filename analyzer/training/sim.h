@@ -99,6 +99,8 @@ struct gw_sim {
 
     /* Holds where unseen code does what it usually does. A finding must hold both with and without it. */
     gw_guard guess;
+    /* For a rule that something other than unseen code has put in doubt: what it depends on. */
+    const char *depends_on[GW_RULE_READY_TWICE + 1];
     gw_guard unseen_collectives; /* where unseen code that only some ranks call may have made one */
     gw_guard cut_off;            /* those of the next that were only not followed further */
     gw_guard abandoned;          /* paths that end the job with a failure, or were not followed to their end */

@@ -5,7 +5,13 @@
 #include "analyzer/python/intrinsics/intrinsics.h"
 #include "analyzer/training/collective.h"
 
-enum { STEPS = 20 * 1000 * 1000, GUARD_WORK = 2 * 1000 * 1000, STEPS_FOR_A_LAYER = 150 * 1000, MOST_FORGIVEN = 6 };
+enum {
+    STEPS = 20 * 1000 * 1000,
+    GUARD_WORK = 2 * 1000 * 1000,
+    STEPS_FOR_A_LAYER = 150 * 1000,
+    MOST_FORGIVEN = 6,
+    MOST_HURRIES = 3
+};
 
 /* Where a program takes too long to follow, it is tried again with fewer paths. */
 typedef enum { EVERYWHERE, ON_THE_SPINE, NOWHERE } branching;
@@ -50,6 +56,10 @@ static bool keep_plain_overwrites(gw_py_run *run, guint first) {
         gw_sim_finding *finding = run->sim.findings->pdata[i];
         finding->masked |= finding->rule != GW_RULE_INPLACE_WRITE || !finding->certain || !finding->raises ||
                            run->sim.stopped || gw_without(GW_PY_GUARDS(run), reached, finding->paths) != GW_NEVER;
+        for (guint j = 0; j < first && !finding->masked; j++) { /* a layer may be part of one that was checked before */
+            const gw_sim_finding *earlier = run->sim.findings->pdata[j];
+            finding->masked = !earlier->masked && earlier->write->site == finding->write->site;
+        }
         is_any_left |= !finding->masked;
     }
     return is_any_left;
@@ -141,6 +151,11 @@ static void prepare_attempt(gw_py_program *program, size_t attempt, const gw_py_
 static gw_py_run *run_past_checks(gw_py_program *program) {
     for (;;) {
         gw_py_run *run = run_once(program, NULL, false);
+        for (int i = 0; i < MOST_HURRIES && program->kind != GW_PY_LAYERS && gw_py_prepare_hurry(&program->setup, run);
+             i++) {
+            gw_py_run_free(run);
+            run = run_once(program, NULL, false);
+        }
         GHashTable **forgiven = &program->setup.forgiven;
         *forgiven = *forgiven ? *forgiven : g_hash_table_new(NULL, NULL);
         if (program->kind == GW_PY_LAYERS || GW_PY_PATH(run) != GW_NEVER || run->backwards || run->sim.stopped ||
@@ -187,6 +202,7 @@ gw_py_run *gw_py_sift_layers(const gw_py_program *program, GArray *doubtful) {
 
 void gw_py_program_clear(gw_py_program *program) {
     g_clear_pointer(&program->setup.followed, g_hash_table_unref);
+    g_clear_pointer(&program->setup.hurried, g_hash_table_unref);
     g_clear_pointer(&program->setup.forgiven, g_hash_table_unref);
 }
 

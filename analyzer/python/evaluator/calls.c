@@ -250,6 +250,21 @@ static gw_value plain_super(gw_py_run *run) {
     return gw_py_value(proxy);
 }
 
+static gw_value is_known_number(gw_py_run *run, const gw_value *value, const void *context) {
+    (void)run, (void)context;
+    return gw_py_bool(value->kind == GW_VALUE_INT || value->kind == GW_VALUE_REAL);
+}
+
+/* A sum of no losses has no backward. Without those paths the others make one call, which sees all that they use. */
+static gw_value without_numbers(gw_py_run *run, gw_value loss) {
+    gw_guard numbers = gw_py_where(run, gw_py_each(run, loss, is_known_number, NULL), GW_PY_TRUE);
+    if (numbers == GW_NEVER || numbers == GW_PY_PATH(run)) {
+        return loss;
+    }
+    gw_sim_abandon(&run->sim, numbers);
+    return gw_simplify(GW_PY_SPACE(run), loss);
+}
+
 gw_value gw_py_evaluate_call(gw_py_run *run, const gw_py_node *node) {
     const gw_py_node *named = gw_py_child(node, 0);
     if (named->kind == GW_PY_NAME && named->text == gw_py_name.super && node->count == 1) {
@@ -264,6 +279,7 @@ gw_value gw_py_evaluate_call(gw_py_run *run, const gw_py_node *node) {
         if ((named->text == gw_py_name.backward || named->text == gw_py_name.manual_backward) &&
             !run->frame->file->is_model) {
             g_hash_table_insert(run->entered, (gpointer)node, (gpointer)run->frame->file);
+            owner = without_numbers(run, owner);
         }
         if (gw_py_find_method(run, owner, named->text, &callee)) {
             gw_py_add_argument(run, &arguments, owner);

@@ -80,6 +80,16 @@ static gw_guard truth_of_object(gw_py_run *run, gw_value value) {
     return has_length ? gw_py_truth(run, gw_py_length(run, value)) : GW_PY_PATH(run);
 }
 
+/* `if loss > limit` may part the ranks. `if loss.isnan()` and the like are taken not to. */
+static gw_guard truth_of_tensor(gw_py_run *run, gw_value tensor) {
+    gw_value content = gw_py_content(run, tensor);
+    if (((const gw_sim_tensor *)tensor.pointer)->is_threshold &&
+        gw_differs_by_rank(GW_PY_SPACE(run), content) != GW_NEVER) {
+        content = gw_py_compare(run, GW_PY_GREATER_EQUAL, content, gw_int(1));
+    }
+    return gw_py_truth(run, content);
+}
+
 static gw_guard truth_of_plain(gw_py_run *run, gw_value value) {
     value = gw_py_number(value);
     switch (value.kind) {
@@ -92,7 +102,7 @@ static gw_guard truth_of_plain(gw_py_run *run, gw_value value) {
     case GW_VALUE_UNKNOWN:
         return truth_of_unknown(run, value);
     case GW_VALUE_TENSOR:
-        return gw_py_truth(run, gw_py_content(run, value));
+        return truth_of_tensor(run, value);
     case GW_VALUE_OBJECT:
         return truth_of_object(run, value);
     default:
@@ -172,6 +182,7 @@ static gw_guard test_equal(gw_py_run *run, gw_value a, gw_value b, gw_py_operato
     }
     if (gw_is_number(a) && gw_is_number(b)) {
         gw_py_note_comparison(run, a, b);
+        gw_py_hurry_comparison(run, &a, &b, true);
         return holds_if(run, gw_as_real(a) == gw_as_real(b));
     }
     gw_value answer = ask_class(run, operator_, a, b);
@@ -203,6 +214,7 @@ static gw_guard test_order(gw_py_run *run, gw_value a, gw_value b, gw_py_operato
     }
     if (gw_is_number(a) && gw_is_number(b)) {
         gw_py_note_comparison(run, a, b);
+        gw_py_hurry_comparison(run, &a, &b, false);
         return compare_numbers(run, comparison, a, b);
     }
     gw_value answer = ask_class(run, operator_, a, b);
@@ -258,12 +270,22 @@ static gw_guard test_membership(gw_py_run *run, gw_value element, gw_value owner
 
 static gw_value compare_tensors(gw_py_run *run, gw_py_operator operator_, gw_value a, gw_value b) {
     gw_guard tensors = gw_or(GW_PY_GUARDS(run), gw_py_tensor_paths(run, a), gw_py_tensor_paths(run, b));
-    bool has_number = gw_is_number(a) || gw_is_number(b) || (a.kind >= GW_VALUE_TENSOR && b.kind >= GW_VALUE_TENSOR);
+    bool has_number = gw_is_number(gw_py_number(a)) || gw_is_number(gw_py_number(b)) ||
+                      (a.kind >= GW_VALUE_TENSOR && b.kind >= GW_VALUE_TENSOR);
     if (tensors != GW_PY_PATH(run) || !has_number) {
         return GW_PY_ABSENT;
     }
-    return gw_py_tensor_paths(run, a) == GW_NEVER ? gw_py_tensor_operator(run, operator_, b, a)
-                                                  : gw_py_tensor_operator(run, operator_, a, b);
+    gw_value mask = gw_py_tensor_paths(run, a) == GW_NEVER ? gw_py_tensor_operator(run, operator_, b, a)
+                                                           : gw_py_tensor_operator(run, operator_, a, b);
+    if (mask.kind == GW_VALUE_TENSOR) {
+        ((gw_sim_tensor *)mask.pointer)->is_threshold = operator_ >= GW_PY_LESS && !is_zero(a) && !is_zero(b);
+    }
+    if (b.kind != GW_VALUE_CHOICE && gw_py_scalar(run, b).kind != GW_VALUE_NONE && gw_py_is_scalar(run, a)) {
+        gw_value outcome =
+            gw_py_compare(run, operator_, gw_py_content(run, a), b.kind == GW_VALUE_TENSOR ? gw_py_content(run, b) : b);
+        gw_py_set_scalar(run, mask, gw_py_scalar(run, outcome));
+    }
+    return mask;
 }
 
 gw_value gw_py_compare(gw_py_run *run, gw_py_operator operator_, gw_value a, gw_value b) {

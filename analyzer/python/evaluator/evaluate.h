@@ -209,7 +209,9 @@ bool gw_py_is_unseen(gw_value value);
 gw_value gw_py_settle(gw_py_run *run, gw_value value);
 bool gw_py_leaves_out_rank_0(gw_py_run *run, gw_guard paths);
 /* The ranks may agree in a way that is not followed, so GW007 is only a note. */
-void gw_py_doubt_pairing(gw_py_run *run);
+void gw_py_doubt_pairing(gw_py_run *run, const char *depends_on);
+/* The table may have been filled from another rank, so its values no longer differ by rank. */
+void gw_py_forget_ranks(gw_py_run *run, gw_py_table *table, gw_guard alive);
 gw_value gw_py_unknown_attribute(gw_py_run *run, gw_value unknown, const char *name);
 bool gw_py_is_tensor_attribute(gw_py_run *run, gw_value unknown, const char *name);
 gw_value gw_py_unknown_item(gw_py_run *run, gw_value owner, gw_value key);
@@ -217,6 +219,19 @@ gw_value gw_py_unknown_item(gw_py_run *run, gw_value owner, gw_value key);
 gw_value gw_py_missing_attribute(gw_py_run *run, gw_value owner, const char *name);
 gw_value gw_py_missing_item(gw_py_run *run, const gw_py_object *mapping, gw_value key);
 gw_value gw_py_call_unknown(gw_py_run *run, gw_value callee, const gw_py_arguments *arguments);
+
+/* scalars.c */
+
+/* Whether it is known, on all the current paths, to be a tensor of one element. */
+bool gw_py_is_scalar(gw_py_run *run, gw_value value);
+/* The number that a tensor holds now. */
+gw_value gw_py_content(gw_py_run *run, gw_value tensor);
+/* The same if it is kept, and else None. A number stands for itself. */
+gw_value gw_py_scalar(gw_py_run *run, gw_value value);
+/* Says on the current paths that a tensor has one element, which is this number; or None if that is not known. */
+void gw_py_set_scalar(gw_py_run *run, gw_value tensor, gw_value number);
+/* What an op will leave in its result, or None. */
+gw_value gw_py_scalar_after(gw_py_run *run, const char *op, gw_value input, const gw_py_arguments *arguments);
 
 /* tensors.c, layers.c, ops.c */
 
@@ -228,8 +243,6 @@ gw_value gw_py_tensors(gw_py_run *run, gw_value value, bool is_expected);
 /* Adds the tensors in a value, or in its lists, tuples and dicts. */
 void gw_py_gather_tensors(gw_py_run *run, gw_py_items *found, gw_value value, bool is_expected);
 gw_value gw_py_new_tensor(gw_py_run *run);
-/* The unknown number that a tensor holds now. */
-gw_value gw_py_content(gw_py_run *run, gw_value tensor);
 /* On the current paths, unless a hook or a checkpoint keeps saved tensors from being checked. */
 void gw_py_save(gw_py_run *run, gw_sim_node *node, gw_value tensor, gw_guard paths, bool is_read);
 /* Its attributes and its class. */

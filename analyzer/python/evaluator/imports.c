@@ -14,6 +14,7 @@ typedef struct {
     gw_py_loop *loop;
     const gw_trail *trail, *forward;
     gw_guard path, abandoned, grad_enabled;
+    guint collectives;
 } interruption;
 
 static void interrupt(gw_py_run *run, interruption *saved, gw_py_code code) {
@@ -22,6 +23,7 @@ static void interrupt(gw_py_run *run, interruption *saved, gw_py_code code) {
                             .trail = gw_py_enter_site(run),
                             .forward = run->sim.forward,
                             .path = GW_PY_PATH(run),
+                            .collectives = run->sim.collectives->len,
                             .abandoned = run->sim.abandoned,
                             .grad_enabled = run->sim.grad_enabled};
     gw_py_push_frame(run, &saved->frame, code, "<module>");
@@ -47,6 +49,8 @@ static void resume(gw_py_run *run, const interruption *saved) {
     GW_PY_PATH(run) = run->sim.stopped ? GW_NEVER : saved->path;
     if (others_go_on && failed != GW_NEVER) {
         gw_sim_abandon(&run->sim, gw_on_path(GW_PY_SPACE(run), failed));
+    } else if (failed != GW_NEVER) { /* the collectives that it did not get to would have paired with these */
+        g_array_set_size(run->sim.collectives, saved->collectives);
     }
 }
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LONG_LOOP = 1000, STEPS_AT_THE_END = 5 };
+enum { SHORT_RANGE = 64, LONG_LOOP = 1000, STEPS_AT_THE_END = 5 };
 
 /* A training loop may test for its last iteration, as in `i + 1 == len(loader)`. The paths on which its length is not
  * the number of iterations that ran would go on as if that iteration never came. False if that is all of them. */
@@ -30,6 +30,7 @@ static gw_guard has_more(gw_py_run *run, const gw_py_loop *loop, gw_value length
 static void iterate_unknown(gw_py_run *run, gw_value unknown, gw_py_consumer consumer) {
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
+    loop.is_long = true;
     while (!gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH)) {
         gw_guard more = has_more(run, &loop, gw_py_plain_length(run, unknown));
         if (more == GW_NEVER) {
@@ -62,6 +63,8 @@ static void iterate_items(gw_py_run *run, const gw_py_object *list, gw_py_consum
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
     bool repeats = may_repeat_filler(run, list);
+    loop.is_long = repeats;
+    loop.length = list->list.filler ? 0 : list->list.items.count;
     uint32_t at = 0;
     for (; at < list->list.items.count && !gw_py_loop_has_run_enough(run, &loop, GW_PY_OVER_ITEMS); at++) {
         gw_alternative item = list->list.items.items[at];
@@ -92,6 +95,9 @@ static gw_value length_of_range(gw_py_run *run, const gw_value *bounds, const vo
     if (distance.kind == GW_VALUE_INT && step != 0) {
         bool is_empty = distance.number == 0 || (distance.number < 0) != (step < 0);
         return gw_int(is_empty ? 0 : (distance.number - (step < 0 ? -1 : 1)) / step + 1);
+    }
+    if (step == -1 && distance.kind == GW_VALUE_UNKNOWN) {
+        return gw_py_unary(run, GW_PY_NEGATE, distance);
     }
     return step == 1 && distance.kind == GW_VALUE_UNKNOWN ? distance
                                                           : gw_py_derive(run, gw_py_name.len, distance, bounds[2]);
@@ -133,6 +139,7 @@ static void jump_to_end(gw_py_run *run, gw_py_loop *loop, const gw_py_object *ra
     gw_value length = gw_py_range_length(run, range);
     for (int64_t from_end = loop->counts_steps ? STEPS_AT_THE_END : 1; from_end > 0; from_end--) {
         gw_value index = gw_py_binary(run, GW_PY_SUBTRACT, length, gw_int(from_end));
+        loop->skipped = MAX(0, loop->length - from_end - loop->iterations);
         gw_py_loop_take(run, loop, consumer, left.counted, range_element(run, range, index));
     }
     loop->saw_last = true;
@@ -146,6 +153,8 @@ static void iterate_range(gw_py_run *run, const gw_py_object *range, gw_py_consu
     gw_py_loop_begin(run, &loop);
     remainder left = iterations_after(run, &lengths, &loop);
     bool ran_all = left.unknown == GW_NEVER;
+    loop.is_long = !ran_all || left.longest > SHORT_RANGE;
+    loop.length = length.kind == GW_VALUE_INT ? length.number : 0;
     for (;; left = iterations_after(run, &lengths, &loop)) {
         bool stops_unknown = gw_py_loop_has_run_enough(run, &loop, GW_PY_OF_UNKNOWN_LENGTH);
         gw_guard paths = gw_or(GW_PY_GUARDS(run), left.counted, stops_unknown ? GW_NEVER : left.unknown);

@@ -109,6 +109,9 @@ static gw_value escape_one(gw_py_run *run, const gw_value *value, const void *co
         run->last_escape = run->sim.trail;
     } else if (value->kind == GW_VALUE_TENSOR && carries_gradient(value->pointer)) {
         gw_sim_escape(&run->sim, *value, true);
+    } else if (value->kind == GW_VALUE_TENSOR && !run->sim.forward) { /* it may be reduced in place */
+        gw_sim_set_by_rank(&run->sim, *value, GW_NEVER);
+        ((gw_sim_tensor *)value->pointer)->storage->number = NULL;
     } else if (object && object->kind == GW_PY_IS_INSTANCE && object->layer) {
         gw_sim_lose_track(&run->sim, gw_reference(GW_VALUE_MODULE, object->layer));
         run->last_escape = run->sim.trail;

@@ -51,6 +51,18 @@ void gw_py_note_comparison(gw_py_run *run, gw_value a, gw_value b) {
     }
 }
 
+int64_t gw_py_exact_phase(const gw_py_run *run, int64_t count, int64_t period) {
+    const gw_py_loop *loop = run->loop;
+    if (loop->length != period) {
+        return -1;
+    }
+    int64_t ahead = count - loop->iterations;
+    if (ahead == loop->skipped || ahead == loop->skipped + 1) {
+        return count % period;
+    }
+    return ahead == 0 || ahead == 1 ? (count + loop->skipped) % period : -1; /* a count that missed the jump */
+}
+
 bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loop_kind kind) {
     int64_t done = loop->iterations;
     if (GW_PY_PATH(run) == GW_NEVER || !gw_py_may_go_on(run)) {
@@ -60,7 +72,11 @@ bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loo
         return done >= (gw_py_loop_trains(run, loop) ? SHORT_LIST : MOST_ITEMS);
     }
     if (gw_py_loop_trains(run, loop)) {
-        return done >= (run->training_loops != loop->training_loops ? FEW_ITERATIONS : TRAINING_ITERATIONS);
+        return done - loop->idle >=
+               (run->training_loops != loop->training_loops ? FEW_ITERATIONS : TRAINING_ITERATIONS);
+    }
+    if (done < loop->patience) {
+        return false;
     }
     if (kind == GW_PY_OF_UNKNOWN_LENGTH || run->forwards != loop->forwards || run->setup.samples_loops) {
         return done >= FEW_ITERATIONS;
@@ -68,11 +84,16 @@ bool gw_py_loop_has_run_enough(gw_py_run *run, const gw_py_loop *loop, gw_py_loo
     return done >= MOST_COUNTED || (done >= FEW_ITERATIONS && run->sim.space.cost - loop->cost > MOST_COUNTED_COST);
 }
 
+static void count_iteration(const gw_py_run *run, gw_py_loop *loop) {
+    loop->iterations++;
+    loop->idle += loop->patience && !gw_py_loop_trains(run, loop);
+}
+
 void gw_py_loop_take(gw_py_run *run, gw_py_loop *loop, gw_py_consumer consumer, gw_guard guard, gw_value element) {
     gw_guard others = gw_py_restrict(run, guard);
     if (GW_PY_PATH(run) != GW_NEVER) {
         consumer.take(run, element, consumer.context);
-        loop->iterations++;
+        count_iteration(run, loop);
         run->sim.space.cost++;
     }
     gw_py_rejoin(run, others);
@@ -86,7 +107,11 @@ static void doubt_unreduced(gw_py_run *run, const gw_py_loop *loop) {
         bool may_reduce = loop->may_change || wrapper->ddp.reduced_at > loop->serial;
         for (guint j = 0; may_reduce && j < wrapper->ddp.parameters->len; j++) {
             gw_sim_tensor *parameter = g_array_index(wrapper->ddp.parameters, gw_sim_part, j).pointer;
-            parameter->unreduced = gw_without(GW_PY_GUARDS(run), parameter->unreduced, excused);
+            gw_guard left = gw_without(GW_PY_GUARDS(run), parameter->unreduced, excused);
+            if (left != parameter->unreduced) {
+                run->sim.depends_on[GW_RULE_UNREDUCED_GRADIENTS] = "iterations of a loop that were not followed";
+            }
+            parameter->unreduced = left;
         }
     }
 }
@@ -112,7 +137,7 @@ void gw_py_loop_end(gw_py_run *run, gw_py_loop *loop, bool ran_all) {
         doubt_unreduced(run, loop);
     }
     if (!ran_all && loop->takes_turns && gw_py_loop_trains(run, loop)) {
-        gw_py_doubt_pairing(run);
+        gw_py_doubt_pairing(run, "how the ranks share out the iterations of a loop");
     }
     run->loop = loop->outer;
     log->count = run->loop ? kept : 0;
@@ -157,11 +182,11 @@ void gw_py_execute_while(gw_py_run *run, const gw_py_node *statement) {
     run->frame->broken = GW_NEVER;
     gw_py_loop loop;
     gw_py_loop_begin(run, &loop);
-    loop.may_change = true;
+    loop.may_change = loop.is_long = true;
     uint32_t outcomes = run->outcomes;
     gw_guard entered = GW_PY_PATH(run);
     gw_guard ended = GW_NEVER;
-    for (;; loop.iterations++) {
+    for (;; count_iteration(run, &loop)) {
         gw_guard goes_on = gw_py_truth(run, gw_py_evaluate(run, gw_py_child(statement, 0)));
         ended = gw_or(GW_PY_GUARDS(run), ended, gw_py_restrict(run, goes_on));
         bool is_known = run->outcomes == outcomes || (GW_PY_PATH(run) == entered && gw_py_follows_both_ways(run));

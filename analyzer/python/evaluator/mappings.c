@@ -64,6 +64,9 @@ gw_value gw_py_mapping_get(gw_py_run *run, const gw_py_object *mapping, gw_value
 
 static gw_value set(gw_py_run *run, const gw_value *values, const void *context) {
     gw_py_object *mapping = (gw_py_object *)context;
+    if (values[0].kind == GW_VALUE_UNKNOWN && values[1].kind == GW_VALUE_UNKNOWN && !gw_is_by_rank(values[1])) {
+        gw_py_forget_ranks(run, mapping->dict.table, mapping->alive);
+    }
     gw_py_store(run, gw_py_slot(run, mapping->dict.table, canonical_key(run, values[0])), values[1], mapping->alive);
     mapping->dict.is_open |= values[0].kind == GW_VALUE_UNKNOWN && !gw_py_is_absent(values[1]);
     return GW_PY_NONE;
@@ -80,6 +83,7 @@ static gw_value update_from(gw_py_run *run, const gw_value *source, const void *
         other && gw_py_as(gw_py_class_member(run, other->type, gw_py_name.getitem), GW_PY_IS_FUNCTION) ? NULL : other;
     if (source->kind == GW_VALUE_UNKNOWN) {
         mapping->dict.is_open = true;
+        gw_py_forget_ranks(run, mapping->dict.table, mapping->alive);
     } else if (!other && source->kind == GW_VALUE_OBJECT) {
         GW_PY_CALL(run, gw_py_helper(run, "update_from_pairs"), gw_py_value(mapping), *source);
     }

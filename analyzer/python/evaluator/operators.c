@@ -133,7 +133,7 @@ static bool is_phase(gw_py_run *run, gw_value count, gw_value period) {
     bool is_long = period.kind == GW_VALUE_INT
                        ? period.number > SHORT_PERIOD
                        : period.kind == GW_VALUE_UNKNOWN && period.term != run->sim.world_size.term;
-    return count.kind == GW_VALUE_INT && is_long && gw_py_counts_steps(run);
+    return count.kind == GW_VALUE_INT && is_long && (gw_py_counts_steps(run) || gw_py_hurry_period(run));
 }
 
 static gw_value repeat(gw_py_run *run, const gw_py_object *sequence, gw_value times) {
@@ -171,6 +171,10 @@ static gw_value binary_plain(gw_py_run *run, const gw_value *values, const void 
     gw_value a = gw_py_number(values[0]);
     gw_value b = gw_py_number(values[1]);
     if (operator_ == GW_PY_REMAINDER && is_phase(run, a, b)) {
+        int64_t exact = b.kind == GW_VALUE_INT ? gw_py_exact_phase(run, a.number, b.number) : -1;
+        if (exact >= 0) {
+            return gw_int(exact);
+        }
         return a.number % SHORT_PERIOD ? calculate(run, GW_PY_SUBTRACT, b, gw_int(1)) : gw_int(0);
     }
     if (gw_is_number(a) && gw_is_number(b)) {

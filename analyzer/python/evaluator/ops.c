@@ -92,6 +92,20 @@ static void record(application *a, gw_guard *needs) {
     a->node->holds = op->holds ? a->node->records : a->node->holds;
 }
 
+/* It needs no gradient, but differs by rank where an argument does. */
+static gw_value plain_result(const application *a) {
+    gw_value result = gw_py_new_tensor(a->run);
+    gw_guard *by_rank = &((gw_sim_tensor *)result.pointer)->storage->origin.by_rank;
+    for (int i = 0; i < a->op->argument_count; i++) {
+        for (uint32_t j = 0; j < a->tensors[i].count; j++) {
+            gw_alternative one = a->tensors[i].items[j];
+            gw_guard differs = ((const gw_sim_tensor *)one.value.pointer)->storage->origin.by_rank;
+            *by_rank = gw_or(GW_PY_GUARDS(a->run), *by_rank, gw_and(GW_PY_GUARDS(a->run), differs, one.guard));
+        }
+    }
+    return result;
+}
+
 static gw_value result_at(const application *a, int index) {
     const gw_py_op *op = a->op;
     if (index == 0 && op->writes != GW_PY_NO_INDEX) {
@@ -104,7 +118,7 @@ static gw_value result_at(const application *a, int index) {
         return target;
     }
     return op->results[index] == GW_PY_GIVES_TENSOR  ? gw_sim_output(&a->run->sim, a->node)
-           : op->results[index] == GW_PY_GIVES_PLAIN ? gw_py_new_tensor(a->run)
+           : op->results[index] == GW_PY_GIVES_PLAIN ? plain_result(a)
                                                      : gw_py_unknown(a->run);
 }
 
@@ -132,15 +146,27 @@ static gw_value compute(application *a) {
     return gw_py_value(tuple);
 }
 
+static gw_value scalar_result(const application *a, const gw_py_arguments *arguments) {
+    bool may_be = a->op->argument_count && a->op->view == GW_PY_NO_INDEX && a->tensors[0].count &&
+                  ((const gw_sim_tensor *)a->tensors[0].items[0].value.pointer)->storage->number;
+    gw_value input = may_be ? whole(a, 0) : GW_PY_NONE;
+    return may_be && gw_py_is_scalar(a->run, input) ? gw_py_scalar_after(a->run, a->op->name, input, arguments)
+                                                    : GW_PY_NONE;
+}
+
 static gw_value apply(gw_py_run *run, const gw_py_op *op, const gw_py_arguments *arguments) {
     application a;
     a.run = run;
     a.op = op;
     gather_arguments(&a, arguments);
+    gw_value number = scalar_result(&a, arguments);
     gw_value result = op->view == GW_PY_NO_INDEX
                           ? compute(&a)
                           : gw_sim_view(&run->sim, whole(&a, op->view),
                                         (gw_view_kind){.strided = op->is_strided, .may_copy = op->may_copy});
+    if (number.kind != GW_VALUE_NONE) {
+        gw_py_set_scalar(run, result, number);
+    }
     const gw_value *out =
         arguments->keywords.count ? gw_py_find(&arguments->keywords, gw_py_text(gw_py_name.out)) : NULL;
     if (out && gw_py_tensor_paths(run, *out) == GW_PY_PATH(run)) {

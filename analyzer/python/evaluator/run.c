@@ -63,6 +63,7 @@ gw_py_run *gw_py_run_new(const gw_py_setup *setup, const char *entry, gw_source_
     run->setup = *setup;
     run->sim.space.outcome = gw_py_outcome;
     run->spine = g_hash_table_new(NULL, NULL);
+    run->bounds = g_hash_table_new(NULL, NULL);
     run->sim.space.guards.work_limit = 2 * setup->guard_budget; /* so that one operation cannot run away either */
     run->options = g_array_new(FALSE, FALSE, sizeof(gw_py_option));
     run->entered = g_hash_table_new(NULL, NULL);
@@ -88,6 +89,7 @@ gw_py_run *gw_py_run_new(const gw_py_setup *setup, const char *entry, gw_source_
 void gw_py_run_free(gw_py_run *run) {
     g_array_unref(run->options);
     g_hash_table_unref(run->spine);
+    g_hash_table_unref(run->bounds);
     g_hash_table_unref(run->entered);
     g_hash_table_unref(run->unparsed);
     gw_sim_clear(&run->sim);

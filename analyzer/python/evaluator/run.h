@@ -85,6 +85,7 @@ typedef struct {
     uint64_t budget, guard_budget;
     GHashTable *followed; /* the functions whose tests of unknowns go both ways; NULL for all */
     GHashTable *forgiven; /* the statements that are taken not to end the program; or NULL */
+    GHashTable *hurried;  /* from comparisons to the bounds that are lowered there; NULL unless it runs in a hurry */
     gw_trial *trial;      /* or NULL */
     GString *printed;     /* for tests; or NULL */
 } gw_py_setup;
@@ -129,6 +130,9 @@ struct gw_py_run {
     unsigned handling;            /* how many `except` clauses are running */
     const gw_trail *last_escape;  /* the latest call that gave a model to unseen code */
     bool is_over_budget;
+    gw_py_table counts; /* these three are for warm_up.c */
+    GHashTable *bounds;
+    bool met_period;
 };
 
 #define GW_PY_PATH(run) ((run)->sim.space.path)
@@ -148,6 +152,9 @@ gw_guard gw_py_outcome(gw_space *space, unsigned earlier_tests_of_term);
 bool gw_py_follows_both_ways(const gw_py_run *run);
 /* The running functions bear on training. */
 void gw_py_mark_spine(gw_py_run *run);
+
+/* After a run that never trained. Whether another is worth trying, with the changed setup: see warm_up.c. */
+bool gw_py_prepare_hurry(gw_py_setup *setup, const gw_py_run *run);
 
 /* Narrows the current paths to `guard`, and returns the others for gw_py_rejoin. */
 static inline gw_guard gw_py_restrict(gw_py_run *run, gw_guard guard) {

@@ -73,10 +73,6 @@ gw_value gw_py_new_tensor(gw_py_run *run) {
     return gw_reference(GW_VALUE_TENSOR, gw_sim_tensor_new(&run->sim));
 }
 
-gw_value gw_py_content(gw_py_run *run, gw_value tensor) {
-    return gw_sim_read_number(&run->sim, tensor, gw_int(0));
-}
-
 void gw_py_save(gw_py_run *run, gw_sim_node *node, gw_value tensor, gw_guard paths, bool is_read) {
     gw_guards *guards = GW_PY_GUARDS(run);
     gw_sim_add_save(&run->sim, node, tensor, gw_and(guards, paths, run->checks_saves), is_read ? GW_ALWAYS : GW_NEVER);

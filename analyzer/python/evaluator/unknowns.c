@@ -33,6 +33,8 @@ bool gw_py_is_unseen(gw_value value) {
 gw_value gw_py_derive(gw_py_run *run, const char *how, gw_value a, gw_value b) {
     gw_value derived = gw_opaque_result(GW_PY_SPACE(run), (uintptr_t)how, a, b);
     derived.term->by_rank &= how != gw_py_name.class_; /* the ranks' values differ, but not their types */
+    derived.term->holds_data |=
+        a.kind == GW_VALUE_UNKNOWN && a.term->holds_data && (how == gw_py_name.next || how == gw_py_name.getitem);
     if (gw_py_is_unseen(a) && !gw_py_is_unseen(derived)) {
         gw_py_make_stand_in(run, derived)->stand_in.unseen = gw_py_stand_in(a)->stand_in.unseen;
     }
@@ -51,10 +53,21 @@ bool gw_py_leaves_out_rank_0(gw_py_run *run, gw_guard paths) {
     return paths != GW_NEVER && gw_and(GW_PY_GUARDS(run), paths, first) == GW_NEVER;
 }
 
-void gw_py_doubt_pairing(gw_py_run *run) {
+void gw_py_doubt_pairing(gw_py_run *run, const char *depends_on) {
+    run->sim.depends_on[GW_RULE_RANK_DIVERGENT_COLLECTIVE] = depends_on;
     gw_guard paths = gw_for_some_rank(GW_PY_SPACE(run), GW_PY_PATH(run));
     run->sim.unseen_collectives =
         gw_or(GW_PY_GUARDS(run), run->sim.unseen_collectives, gw_without(GW_PY_GUARDS(run), paths, run->sim.guess));
+}
+
+void gw_py_forget_ranks(gw_py_run *run, gw_py_table *table, gw_guard alive) {
+    for (uint32_t i = 0; i < table->count; i++) {
+        gw_value *value = &table->entries[i].value;
+        gw_guard is_true = gw_py_where(run, *value, GW_PY_TRUE);
+        if (gw_differs_by_rank(GW_PY_SPACE(run), *value) != GW_NEVER || gw_varies_by_rank(GW_PY_SPACE(run), is_true)) {
+            gw_py_store(run, value, gw_py_unknown(run), alive);
+        }
+    }
 }
 
 /* `metric = evaluate() if rank == 0 else None` is often followed by a broadcast that the analysis cannot tie to it.

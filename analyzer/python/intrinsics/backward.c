@@ -35,8 +35,11 @@ static void explain_gap(gw_py_run *run, const GArray *roots) {
 static gw_guard retained(gw_py_run *run, gw_value retain) {
     gw_guard on = gw_py_is_on(run, retain, false);
     bool shares_graph = run->loop && run->loop->forwards == run->forwards;
-    return on != GW_NEVER && shares_graph ? gw_or(GW_PY_GUARDS(run), on, gw_not(GW_PY_GUARDS(run), run->sim.guess))
-                                          : on;
+    if (on == GW_NEVER || on == GW_PY_PATH(run) || !shares_graph) {
+        return on;
+    }
+    run->sim.depends_on[GW_RULE_FREED_GRAPH] = "which iteration of a loop is its last";
+    return gw_or(GW_PY_GUARDS(run), on, gw_not(GW_PY_GUARDS(run), run->sim.guess));
 }
 
 static gw_value run_backward(gw_py_run *run, const gw_value *in, bool accumulates) {
@@ -130,9 +133,34 @@ GW_PY_INTRINSIC(set_gradient) {
     return GW_PY_NONE;
 }
 
+/* Such as the class centres of a margin loss. It is only a note, since each rank may be meant to have its own. */
+static void note_unwrapped(gw_py_run *run, const GArray *parts) {
+    gw_guard wrapped = GW_NEVER;
+    const gw_sim_tensor *outside = NULL;
+    for (guint i = 0; run->sim.reducers && i < parts->len; i++) {
+        gw_sim_part part = g_array_index(parts, gw_sim_part, i);
+        const gw_sim_tensor *parameter = part.pointer;
+        if (parameter->storage->wrapper.kind != GW_VALUE_INT) {
+            wrapped = wrapped == GW_NEVER ? gw_and(GW_PY_GUARDS(run), part.paths, parameter->is_reduced) : wrapped;
+        } else if (!outside && parameter->storage->holder && parameter->storage->name &&
+                   parameter->storage->lost == GW_NEVER && parameter->has_gradient != GW_NEVER &&
+                   !gw_sim_may_have_combined(&run->sim, parameter)) {
+            outside = parameter;
+        }
+    }
+    if (outside && gw_and(GW_PY_GUARDS(run), wrapped, outside->has_gradient) != GW_NEVER) {
+        g_autofree char *name = gw_sim_qualified_name(outside->storage->holder, outside->storage->name, NULL);
+        gw_sim_add_note(&run->sim, run->sim.trail,
+                        "this step trains %s beside a DDP model, but no wrapper averages its gradient, so each rank "
+                        "learns its own. Unless that is meant, wrap its module too",
+                        name ? name : outside->storage->name);
+    }
+}
+
 GW_PY_INTRINSIC(step) {
     g_autoptr(GArray) parts = gw_py_parts_in(run, in[0]);
     if (run->sim.trail) {
+        note_unwrapped(run, parts);
         gw_sim_step_parts(&run->sim, parts, gw_py_is_on(run, in[1], true) != GW_NEVER);
     }
     return GW_PY_NONE;

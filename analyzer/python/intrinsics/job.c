@@ -21,9 +21,17 @@ GW_PY_INTRINSIC(unknown_for_each_rank) {
     return gw_unknown_by_rank(GW_PY_SPACE(run));
 }
 
+GW_PY_INTRINSIC(shard) {
+    gw_guard sharded = gw_py_truth(run, in[1]);
+    if (in[0].kind == GW_VALUE_UNKNOWN && sharded != GW_NEVER) {
+        in[0].term->holds_data |= gw_without(GW_PY_GUARDS(run), gw_py_truth(run, in[2]), sharded) == GW_NEVER;
+    }
+    return GW_PY_NONE;
+}
+
 GW_PY_INTRINSIC(received) {
     if (gw_py_leaves_out_rank_0(run, GW_PY_PATH(run))) {
-        gw_py_doubt_pairing(run);
+        gw_py_doubt_pairing(run, "whether rank 0 acts on the value that it broadcast");
     }
     return gw_py_unknown(run);
 }
@@ -134,6 +142,7 @@ const gw_py_native gw_py_job_intrinsics[] = {
     {"rank", "", rank, 0, false},
     {"world_size", "", world_size, 0, false},
     {"unknown_for_each_rank", "", unknown_for_each_rank, 0, false},
+    {"shard", "batches is_sharded is_parallel", shard, 1, false},
     {"received", "", received, 0, false},
     {"torch_version", "", torch_version, 0, false},
     {"oldest_torch_version", "", oldest_torch_version, 0, false},

@@ -158,6 +158,10 @@ GW_PY_INTRINSIC(plain_attribute) {
 
 /* Without a value, these two delete. */
 GW_PY_INTRINSIC(set_attribute) {
+    gw_py_object *instance = gw_py_as(in[0], GW_PY_IS_INSTANCE);
+    if (instance && in[1].kind == GW_VALUE_UNKNOWN && in[2].kind == GW_VALUE_UNKNOWN) {
+        gw_py_forget_ranks(run, &instance->attributes, instance->alive);
+    }
     if (name_in(in[1])) {
         gw_py_set_attribute(run, in[0], name_in(in[1]), in[2]);
     }

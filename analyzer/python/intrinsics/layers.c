@@ -23,6 +23,9 @@ GW_PY_INTRINSIC(register_buffer) {
         gw_py_text_in(in[1]) ? in[1].text : gw_py_intern_format("<buffer %u>", layer->layer->member_count);
     gw_sim_add_member(&run->sim, layer->layer, GW_MEMBER_BUFFER, name, GW_PY_NONE);
     gw_py_store_attribute(run, in[0], name, in[2]);
+    if (gw_py_scalar(run, in[2]).kind != GW_VALUE_NONE) {
+        gw_py_set_scalar(run, in[2], GW_PY_NONE);
+    }
     /* Some fixes are only for the statistics of PyTorch's own normalisation layers. */
     bool is_from_model =
         !strstr(run->frame->name, "register_buffer") || (run->frame->outer && run->frame->outer->file->is_model);
@@ -138,6 +141,15 @@ static void for_each_tensor(gw_py_run *run, gw_value tensors, void (*tell)(gw_si
     }
 }
 
+static void forget_rank(gw_sim *sim, gw_value tensor) {
+    gw_sim_set_by_rank(sim, tensor, GW_NEVER);
+}
+
+GW_PY_INTRINSIC(agree) {
+    for_each_tensor(run, in[0], forget_rank);
+    return in[0];
+}
+
 GW_PY_INTRINSIC(collective) {
     if (!run->sim.trail) {
         return GW_PY_NONE;
@@ -158,6 +170,7 @@ const gw_py_native gw_py_layer_intrinsics[] = {
     {"wrap", "wrapper module broadcasts finds_unused static_graph", wrap, 1, false},
     {"wrapper_forward", "wrapper syncs arguments keywords", wrapper_forward, 1, false},
     {"leave_out", "", leave_out, 0, false},
+    {"agree", "tensors", agree, 0, false},
     {"collective", "what averages gathers equalizes", collective, 1, false},
     {0},
 };

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { DEEPEST_NESTING = 4 };
+
 GW_PY_INTRINSIC(declare_tensor_classes) {
     run->types[GW_PY_TYPE_TENSOR] = gw_py_as(in[0], GW_PY_IS_CLASS);
     run->types[GW_PY_TYPE_PARAMETER] = gw_py_as(in[1], GW_PY_IS_CLASS);
@@ -15,6 +17,32 @@ GW_PY_INTRINSIC(op) {
 
 GW_PY_INTRINSIC(tensor) {
     return gw_py_new_tensor(run);
+}
+
+/* The `x` of `x`, `[x]` or `((x,),)`. It is `empty` for an empty list, and None for a longer one. */
+static gw_value only_element(gw_value value, gw_value empty) {
+    for (int depth = 0; gw_py_as_sequence(value); depth++) {
+        const gw_py_object *sequence = value.pointer;
+        if (sequence->list.filler || sequence->list.items.count > 1 || depth == DEEPEST_NESTING) {
+            return GW_PY_NONE;
+        }
+        value = sequence->list.items.count ? sequence->list.items.items[0].value : empty;
+    }
+    return value;
+}
+
+GW_PY_INTRINSIC(tensor_of) {
+    gw_value made = gw_py_new_tensor(run);
+    gw_value number = gw_py_scalar(run, only_element(in[0], GW_PY_NONE));
+    if (number.kind != GW_VALUE_NONE &&
+        (gw_py_is_absent(in[1]) || gw_same_value(only_element(in[1], gw_int(1)), gw_int(1)))) {
+        gw_py_set_scalar(run, made, number);
+    }
+    return made;
+}
+
+GW_PY_INTRINSIC(content) {
+    return gw_py_content(run, in[0]);
 }
 
 GW_PY_INTRINSIC(as_tensor) {
@@ -103,6 +131,13 @@ GW_PY_INTRINSIC(view) {
 
 /* What was saved keeps the old memory or follows the new, and PyTorch raises for neither. */
 GW_PY_INTRINSIC(rebind) {
+    gw_sim_rebound(&run->sim, in[0]);
+    if (in[0].kind == GW_VALUE_TENSOR) {
+        gw_sim_set_by_rank(&run->sim, in[0], GW_NEVER);
+    }
+    if (gw_py_is_scalar(run, in[0])) {
+        gw_py_set_scalar(run, in[0], gw_py_scalar(run, in[1]));
+    }
     return GW_PY_NONE;
 }
 
@@ -186,13 +221,15 @@ const gw_py_native gw_py_tensor_intrinsics[] = {
     {"declare_tensor_classes", "tensor parameter", declare_tensor_classes, 3, false},
     {"op", "name", op, 1, false},
     {"tensor", "", tensor, 0, false},
+    {"tensor_of", "data size", tensor_of, 0, false},
+    {"content", "tensor", content, 1, false},
     {"as_tensor", "value", as_tensor, 1, false},
     {"parameter", "data requires_grad", parameter, 0, false},
     {"tensors_in", "value", tensors_in, 0, false},
     {"compute", "what inputs reads checks reads_result", compute, 0, false},
     {"attach", "what outputs inputs reads", attach, 0, false},
     {"view", "tensor detach bumps", view, 7, false},
-    {"rebind", "tensor data", rebind, 0, false},
+    {"rebind", "tensor data", rebind, 1, false},
     {"write", "tensors cause bumps", overwrite, 6, false},
     {"requires_grad", "tensor", requires_grad, 0, false},
     {"set_requires_grad", "tensors on", set_requires_grad, 0, false},

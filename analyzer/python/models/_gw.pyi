@@ -22,6 +22,9 @@ from typing import Any, Literal
 def unknown() -> Any:
     """Data, such as a batch or a number. Calling it, or a method of it, does nothing to training."""
 
+def shard(batches: Any, is_sharded: Any, is_parallel: Any) -> None:
+    """The tensors in this unknown differ between the ranks, if it is sharded on all paths where the job is parallel."""
+
 def received() -> Any:
     """Data that may come from rank 0. If only the others read it, rank 0 has its own copy, and GW007 is in doubt."""
 
@@ -116,6 +119,12 @@ def op(name: str) -> Callable[..., Any] | None:
 def tensor() -> Any:
     """A new leaf that needs no gradient."""
 
+def tensor_of(data: Any, size: Any = ...) -> Any:
+    """The same, made from `data`, or filled with it to `size`. If that is one known number, it is kept."""
+
+def content(tensor: Any) -> Any:
+    """The number in a tensor of one element. It differs between the ranks if the tensor comes from their shards."""
+
 def as_tensor(value: Any) -> Any:
     """A tensor as it is; an unknown as the tensor that it stands for, the same each time; else a new one."""
 
@@ -184,6 +193,9 @@ def wrapper_forward(wrapper: Module, syncs: bool, arguments: tuple[Any, ...], ke
 
 def leave_out() -> None:
     """No parameter counts as unused in the forward that is running, as when a summary stands for its code."""
+
+def agree(tensors: Any) -> Any:
+    """They are no longer known to differ between the ranks. Returns them."""
 
 def collective(what: str, averages: Any = (), gathers: Any = (), equalizes: Any = ()) -> None:
     """All ranks must get here. Calls pair if their `what` is equal. `averages` are summed over the ranks.

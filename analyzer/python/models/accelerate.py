@@ -136,7 +136,7 @@ class Accelerator(PartialState):
     def _prepare(self, value: Any) -> Any:
         if is_a(value, torch.nn.Module) or _gw.is_unseen_model(value):
             return self.prepare_model(value)
-        return self.prepare_optimizer(value) if is_a(value, Optimizer) else value
+        return self.prepare_optimizer(value) if is_a(value, Optimizer) else self.prepare_data_loader(value)
 
     def prepare_model(self, model: Any, device_placement: Any = None, evaluation_mode: bool = False) -> Any:
         if self._autocasts:
@@ -152,9 +152,14 @@ class Accelerator(PartialState):
         return AcceleratedOptimizer(optimizer, self)
 
     def prepare_data_loader(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        if is_a(value, torch.utils.data.DataLoader):
+            _gw.shard(iter(value), True, True)
         return value
 
-    prepare_scheduler = skip_first_batches = prepare_data_loader
+    def prepare_scheduler(self, value: Any, *arguments: Any, **options: Any) -> Any:
+        return value
+
+    skip_first_batches = prepare_scheduler
 
     def backward(self, loss: Any, **options: Any) -> None:
         loss.backward(**options)
@@ -170,6 +175,23 @@ class Accelerator(PartialState):
 
     def check_trigger(self) -> Any:
         return reduce(None)
+
+
+class LocalSGD(contextlib.ExitStack):
+    def __init__(self, accelerator: Any, model: Any, local_sgd_steps: Any = None, enabled: Any = True) -> None:
+        super().__init__()
+        self._context = accelerator.no_sync(model)
+        self._model = model
+        self.enabled = enabled
+
+    def __enter__(self) -> Any:
+        if self.enabled:
+            self.enter_context(self._context)
+        return self
+
+    def step(self) -> None:
+        if self.enabled:
+            reduce(list(self._model.parameters()))
 
 
 def gather_object(value: Any) -> Any:
@@ -200,7 +222,7 @@ def find_executable_batch_size(function: Any = None, starting_batch_size: Any = 
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("utils", "state", "logging", "accelerator", "optimizer"):
+    if name in ("utils", "state", "logging", "accelerator", "optimizer", "local_sgd"):
         return _this
     if name.endswith(("Kwargs", "Plugin", "Configuration")):
         return Record

@@ -596,6 +596,8 @@ def filter_(function: Any, iterable: Any) -> Any:
 
 
 def reversed_(sequence: Any) -> Any:
+    if _gw.is_known(sequence) and isinstance(sequence, range) and _gw.is_known(sequence.step) and sequence.step == 1:
+        return _Iterator(range(sequence.stop - 1, sequence.start - 1, -1))
     return _Iterator(_gw.reverse(sequence))
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .. import _gw
-from ._common import Inert, autocast_op, data, new_tensor, nothing, op, op_or_unseen
+from ._common import Inert, autocast_op, data, filled_with, new_tensor, nothing, op, op_or_unseen, tensor_of
 from ._functions import as_tensor as as_tensor
 from ._functions import broadcast_tensors, foreach
 from ._functions import compile as compile
@@ -43,7 +43,9 @@ pi = 3.141592653589793
 e = inf = nan = _gw.unknown()
 
 FloatTensor = DoubleTensor = HalfTensor = BFloat16Tensor = LongTensor = IntTensor = ByteTensor = BoolTensor = Tensor
-tensor = scalar_tensor = zeros = ones = empty = full = eye = arange = range = linspace = logspace = new_tensor
+tensor = scalar_tensor = tensor_of
+zeros, ones = filled_with(0), filled_with(1)
+empty = full = eye = arange = range = linspace = logspace = new_tensor
 rand = randn = randint = randperm = tril_indices = triu_indices = empty_strided = frombuffer = new_tensor
 zeros_like = ones_like = empty_like = full_like = rand_like = randn_like = randint_like = new_tensor
 hann_window = hamming_window = blackman_window = bartlett_window = kaiser_window = combinations = new_tensor

@@ -51,6 +51,19 @@ def new_tensor(*args: Any, requires_grad: Any = False, out: Any = None, **kwargs
     return tensor
 
 
+def tensor_of(data: Any = None, *args: Any, requires_grad: Any = False, **kwargs: Any) -> Any:
+    return new_tensor(requires_grad=True) if requires_grad else _gw.tensor_of(data)
+
+
+def filled_with(number: int) -> Any:
+    def make(*size: Any, requires_grad: Any = False, out: Any = None, **kwargs: Any) -> Any:
+        if requires_grad or out is not None or not size:
+            return new_tensor(requires_grad=requires_grad, out=out)
+        return _gw.tensor_of(number, size)
+
+    return make
+
+
 def new_parameter() -> Any:
     return _gw.parameter(_gw.tensor(), True)
 

@@ -12,6 +12,10 @@ def copy_of(tensor: Any, *args: Any, **kwargs: Any) -> Any:
     return op("Tensor.clone")(tensor)
 
 
+def whole_numbers(tensor: Any, *args: Any, **kwargs: Any) -> Any:
+    return _gw.tensor_of(tensor)
+
+
 def moved(tensor: Any, *args: Any, **kwargs: Any) -> Any:
     """What takes part in training is on the device already, and data is on its way there."""
     return tensor if _gw.is_member(tensor) or _gw.requires_grad(tensor) else copy_of(tensor)
@@ -55,7 +59,7 @@ class Tensor:
     device = own_device
 
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
-        return _gw.tensor()
+        return _gw.tensor_of(args[0]) if args and _gw.is_known(args[0]) and type(args[0]) is list else _gw.tensor()
 
     # Autograd
 
@@ -133,14 +137,15 @@ class Tensor:
         return iter(op("Tensor.unbind")(self))
 
     def item(self) -> Any:
-        return _gw.received() if self._was_broadcast else _gw.unknown()
+        return _gw.received() if self._was_broadcast else _gw.content(self)
 
     ndimension = dim
     ndim = property(dim)
     dtype = layout = names = itemsize = nbytes = _version = property(data)
     tolist = numpy = numel = nelement = stride = element_size = data_ptr = get_device = data
     is_contiguous = is_floating_point = is_complex = is_pinned = storage = untyped_storage = storage_offset = data
-    __bool__ = __int__ = __float__ = __index__ = __contains__ = data
+    __bool__ = __index__ = __contains__ = data
+    __int__ = __float__ = item
 
     # Views, copies and new tensors
 
@@ -178,7 +183,8 @@ class Tensor:
     cuda = npu = xpu = moved
     cpu = float = double = half = bfloat16 = type_as = pin_memory = to_dense = to_sparse = coalesce = copy_of
     new = new_zeros = new_ones = new_empty = new_full = new_tensor = new_tensor
-    indices = _indices = long = int = short = bool = byte = char = new_tensor
+    indices = _indices = new_tensor
+    long = int = short = bool = byte = char = whole_numbers
 
     # Ops that depend on options
 

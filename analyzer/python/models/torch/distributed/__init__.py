@@ -75,6 +75,7 @@ def get_world_size(group: Any = None) -> Any:
 
 def _collective(what: str, group: Any, async_op: Any, writes: Any = (), averages: Any = (), sends: Any = ()) -> Any:
     _gw.write(writes, bumps=False)
+    _gw.agree((writes, sends))
     if _is_world(group):
         _gw.collective(what, averages, sends, writes if what in ("broadcast", "all_gather") else ())
     elif _gw.tensors_in(averages):
@@ -108,6 +109,7 @@ def broadcast(tensor: Any, src: Any = None, group: Any = None, async_op: Any = F
 
 def all_gather(tensor_list: Any, tensor: Any, group: Any = None, async_op: Any = False) -> Any:
     _gw.write(tensor_list)
+    _gw.agree(tensor_list)
     return _collective("all_gather", group, async_op, (), (), tensor)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from .... import _gw
-from ..._common import Inert, data
+from ..._common import Inert, Job, data
 
 random_split = default_collate = get_worker_info = data
 
@@ -39,13 +39,20 @@ class _Source(Inert):
 
 
 class DataLoader(_Source):
-    def __init__(self, dataset: Any = None, batch_size: Any = 1, *args: Any, **options: Any) -> None:
+    def __init__(
+        self, dataset: Any = None, batch_size: Any = 1, *args: Any, sampler: Any = None, **options: Any
+    ) -> None:
         self.dataset = dataset
         self.batch_size = batch_size
+        is_sharded = _gw.is_known(sampler) and isinstance(sampler, DistributedSampler) and sampler._has_shards
+        _gw.shard(_Source.__iter__(self), is_sharded, Job.has_process_group)
 
 
 class DistributedSampler(_Source):
-    pass
+    _has_shards = False
+
+    def __init__(self, dataset: Any = None, num_replicas: Any = None, *args: Any, **options: Any) -> None:
+        self._has_shards = not _gw.is_known(num_replicas) or num_replicas != 1
 
 
 TensorDataset = ConcatDataset = ChainDataset = StackDataset = Subset = _Source
