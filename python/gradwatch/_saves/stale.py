@@ -119,7 +119,7 @@ class Stories:
     def __init__(self, session: Session, places: Places, naming: Naming) -> None:
         self.places = places
         self.sees_every_op = True
-        self._trace, self._naming = session.trace, naming
+        self._session, self._trace, self._naming = session, session.trace, naming
         self._lessons: dict[Any, _Lesson] = {}
 
     def find_names(self, found: list[Stale]) -> bool:
@@ -190,6 +190,8 @@ class Stories:
         is_read = False if facts["is_unread"] else use.is_read
         if earlier is not None and facts["changed"] is None:
             changed = earlier.changed
+        elif earlier is None and None in changed and is_read is not False and self.sees_every_op:
+            self._session.audits.request(also_next_step=True)
         if use.error is not None and any(changed):
             is_read = use.error != 0
         elif earlier is not None and earlier.is_read is not None and (is_read is None or facts["changed"] is None):

@@ -80,6 +80,17 @@ def waits():
     return {"waits": counts, "invalidated": counter("invalidated").value}
 
 
+def second_model_on_the_same_lines():
+    """Its conflicts take no new path, and come between two scheduled audits."""
+    join()
+    for steps in (9, 3):
+        model = DDP(nn.Sequential(nn.Linear(8, 8), nn.BatchNorm1d(8)).to(device)).eval()
+        optimizer = torch.optim.SGD(model.parameters(), lr=0.01)
+        for _ in range(steps):
+            (model(batch()).sum() + model(batch()).sum()).backward()
+            optimizer.step()
+
+
 def fsdp():
     from torch.distributed.fsdp import FullyShardedDataParallel, _flat_param, _runtime_utils
 

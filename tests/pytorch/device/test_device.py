@@ -75,6 +75,11 @@ def test_only_an_audited_step_waits_and_only_once_and_never_under_capture(run, p
     assert {row["step"] for row in job.conflicts()} == set(range(18))
 
 
+def test_a_conflict_of_unknown_harm_has_the_next_step_audited(run):
+    job = run("second_model_on_the_same_lines", ranks=2)
+    assert {row["harm"] for row in job.conflicts() if row["step"] > 9} == {"harmless"}
+
+
 @pytest.mark.parametrize("env", [{"GRADWATCH_RECORD": "full"}, {"GRADWATCH_ON_CONFLICT": "protect"}], ids=str)
 def test_fsdp_keeps_its_peak_memory(run, env):
     plain = json.loads(run("fsdp", ranks=2, record=None).outputs[0])
