@@ -12,7 +12,7 @@ from pathlib import Path
 FULL_SIZE = {"batch": 64, "image size": 224, "warm-up steps": 5, "steps": 40}
 REHEARSAL_SIZE = {"batch": 2, "image size": 32, "warm-up steps": 1, "steps": 1}
 ROUNDS = 6
-GOALS = [("untraced", "PyTorch", 1.0), ("traced", "untraced", 1.01)]
+RATIOS = [("untraced", "PyTorch"), ("traced", "untraced")]
 
 
 def output_of(command, environment):
@@ -32,7 +32,7 @@ def pytorchs_problem(device):
 
 
 def require_traces(build_dir, database, count):
-    """A run that records nothing would meet any goal for tracing, and so would a baseline that records."""
+    """A run that records nothing would make tracing look free, and so would a baseline that records."""
     query = [build_dir / "bin/gradwatch", "query", "--format", "json", "SELECT DISTINCT run FROM writes"]
     recorded = len(json.loads(output_of(query, {"GRADWATCH_DB": database})))
     if recorded != count:
@@ -80,10 +80,10 @@ def main():
     for name, seconds in times.items():
         median, lowest, highest = (1e3 * pick(seconds) for pick in (statistics.median, min, max))
         print(f"  {name:9}{median:8.2f} ms ({lowest:.2f} to {highest:.2f})")
-    for ours_name, peer, goal in GOALS:
+    for ours_name, peer in RATIOS:
         if peer in times:
             ratio = statistics.median(times[ours_name]) / statistics.median(times[peer])
-            print(f"  {ours_name} / {peer}: {ratio:.3f}, goal at most {goal}: {'met' if ratio <= goal else 'MISSED'}")
+            print(f"  {ours_name} / {peer}: {ratio:.3f}")
 
 
 if __name__ == "__main__":

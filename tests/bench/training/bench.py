@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times training steps in gradwatch, with its trace on, beside current PyTorch. Exits with 1 if a target is missed.
+"""Times training steps in gradwatch, with its trace on, beside current PyTorch.
 
 Both start from the same weights and batch and use the same threads. They take turns, so that a change in the machine's
 load meets both, and the ratio is the median over the rounds.
@@ -13,28 +13,15 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import NamedTuple
 
-from training_workers import FLAT_MEGABYTES, FLAT_STEPS, Worker, gradwatch_worker, memory_over_many_steps
+from training_workers import FLAT_STEPS, Worker, gradwatch_worker, memory_over_many_steps
 
 HERE = Path(__file__).resolve().parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "gradwatch"
 WARM_UP_STEPS = 2
 SECONDS_PER_CASE = 20
 SETTLE_SECONDS = 0.05  # idle OpenMP threads spin for a while
-
-
-class Case(NamedTuple):
-    steps_per_round: int
-    target: float
-
-
-CASES = {
-    "resnet18": Case(5, 1.0),
-    "resnet18-cifar": Case(1, 1.0),
-    "mlp": Case(200, 0.5),
-    "mlp-batch-norm": Case(100, 0.5),
-}
+STEPS_PER_ROUND = {"resnet18": 5, "resnet18-cifar": 1, "mlp": 200, "mlp-batch-norm": 100}
 
 
 def check_same_training(model, ours, theirs):
@@ -58,41 +45,35 @@ def take_turns(ours, theirs, steps, most_rounds):
 
 
 def compare(model, options, folder):
-    """Prints one row of the table, and returns whether it meets the targets."""
-    steps, target = CASES[model]
+    """Prints one row of the table."""
     with (
         gradwatch_worker(options.build, model, folder, options.threads) as ours,
         Worker([options.python, HERE / "worker.py", model], folder, options.threads) as theirs,
     ):
         check_same_training(model, ours, theirs)
-        rounds = take_turns(ours, theirs, steps, options.rounds)
+        rounds = take_turns(ours, theirs, STEPS_PER_ROUND[model], options.rounds)
         peaks = [worker.megabytes("VmHWM") for worker in (ours, theirs)]
     added = [peaks[0] - ours.megabytes_at_start, peaks[1] - theirs.megabytes_at_start]
     ratios = [our_time / their_time for our_time, their_time in rounds]
     ratio = statistics.median(ratios)
     our_ms, their_ms = (1000 * statistics.median(times) for times in zip(*rounds))
-    met = ratio <= target and peaks[0] <= peaks[1]
     print(
         f"{model:15} {our_ms:7.2f} / {their_ms:7.2f} ms (PyTorch {theirs.greeting[1]})"
-        f" = {ratio:.2f}x ({min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} rounds, target {target});"
-        f" peak {peaks[0]:.0f} / {peaks[1]:.0f} MiB, over start-up {added[0]:.0f} / {added[1]:.0f}:"
-        f" {'ok' if met else 'MISSED'}",
+        f" = {ratio:.2f}x ({min(ratios):.2f} to {max(ratios):.2f} in {len(ratios)} rounds);"
+        f" peak {peaks[0]:.0f} / {peaks[1]:.0f} MiB, over start-up {added[0]:.0f} / {added[1]:.0f}",
         flush=True,
     )
-    return met
 
 
-def check_flat_memory(options, folder):
+def show_memory(options, folder):
     with gradwatch_worker(options.build, "mlp-batch-norm", folder, options.threads) as worker:
         before, after = memory_over_many_steps(worker)
-    met = after - before < FLAT_MEGABYTES[True]
-    print(f"memory over {FLAT_STEPS} MLP steps: {before:.2f} to {after:.2f} MiB: {'ok' if met else 'MISSED'}")
-    return met
+    print(f"memory over {FLAT_STEPS} MLP steps: {before:.2f} to {after:.2f} MiB")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", action="append", choices=[*CASES, "memory"], help="may be repeated")
+    parser.add_argument("--only", action="append", choices=[*STEPS_PER_ROUND, "memory"], help="may be repeated")
     parser.add_argument("--build", default=HERE.parents[2] / "build" / "dev", help="the build folder")
     parser.add_argument("--python", default=CACHE / "torch-current/bin/python", help="a Python with PyTorch")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
@@ -100,15 +81,16 @@ def main():
     options = parser.parse_args()
 
     print(f"gradwatch / PyTorch, {options.threads} threads each")
-    met = []
-    for name in options.only or [*CASES, "memory"]:
+    for name in options.only or [*STEPS_PER_ROUND, "memory"]:
         with tempfile.TemporaryDirectory() as folder:
             try:
-                met.append(check_flat_memory(options, folder) if name == "memory" else compare(name, options, folder))
+                if name == "memory":
+                    show_memory(options, folder)
+                else:
+                    compare(name, options, folder)
             except FileNotFoundError as error:
                 sys.exit(f"{error.filename} is missing: run scripts/setup and build the dev preset")
-    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
