@@ -17,7 +17,7 @@ import device_tests
 SOURCE_DIR = Path(__file__).resolve().parents[2]
 TOP_FOLDER = "gradwatch-gpu"
 
-RECORDER = ["tests/pytorch/cases", "tests/pytorch/on_device.py", "tests/bench/pytorch"]
+RECORDER = ["tests/pytorch/cases", "tests/pytorch/ranks/cases", "tests/pytorch/on_device.py", "tests/bench/pytorch"]
 BUILT_FOLDERS = ["bin", "lib", "examples", "tests/bench/gpu", "tests/cuda", "tests/kernels"]
 HOST_LIBRARY = re.compile(r"lib(c|m|mvec|dl|rt|pthread|stdc\+\+|gcc_s|cuda\w*|cublas\w*|cudnn\w*|nccl)\.so")
 MPI_PLUGIN_FOR_OTHER_SYSTEMS = re.compile("ucx|ofi|psm|openib|romio|flux|libompi")

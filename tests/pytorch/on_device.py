@@ -1,4 +1,4 @@
-"""Runs the cases of cases/ with a device as PyTorch's default, and checks what the recorder says. For scripts/test-gpu.
+"""Runs the reported cases with a device as PyTorch's default, and checks what the recorder says. For scripts/test-gpu.
 
     PYTHON_WITH_TORCH tests/pytorch/on_device.py --build build/dev --device cuda [CASE...]
 
@@ -19,7 +19,7 @@ from pathlib import Path
 
 import torch
 
-CASES = Path(__file__).parent / "cases"
+CASES = {path.parent.name: path.parent for path in Path(__file__).resolve().parent.glob("**/cases/*/expected.json")}
 HOST_ONLY = (".numpy()", "dist.recv(")  # gloo sends and receives only the host's tensors
 SECONDS_FOR_A_JOB = 120
 
@@ -84,7 +84,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--build", type=lambda path: Path(path).resolve(), required=True)
     parser.add_argument("--device", required=True)
-    parser.add_argument("cases", nargs="*", default=sorted(path.parent.name for path in CASES.glob("*/expected.json")))
+    parser.add_argument("cases", nargs="*", default=sorted(CASES))
     options = parser.parse_args()
     sys.path.append(str(next(options.build.glob("lib*/gradwatch/python"))))
     from gradwatch._native import build
@@ -94,7 +94,7 @@ def main():
     os.environ.update(MASTER_ADDR="127.0.0.1", GLOO_SOCKET_IFNAME="lo")
     torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports much more
     failures = 0
-    for case in (CASES / name for name in options.cases):
+    for case in map(CASES.__getitem__, options.cases):
         if options.device != "cpu" and any(words in (case / "train.py").read_text() for words in HOST_ONLY):
             print(f"{case.name}: skipped, since it needs the host's memory")
             continue

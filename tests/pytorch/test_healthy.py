@@ -40,7 +40,7 @@ def test_a_healthy_job_under_a_library_is_left_as_it_is(train, names, ranks):
 
 @on_current
 def test_pytorchs_own_op_samples_keep_their_gradients_under_protect(train, recorder_dir, is_exhaustive):
-    job = train("op_samples.py", recorder_dir, 1 if is_exhaustive else 8, record=None)
+    job = train("op_samples.py", recorder_dir, *((1, 50) if is_exhaustive else (8, 2)), record=None)
     job.assert_quiet()
     result = json.loads(job.outputs[0])
     assert result["different"] == [] and result["compared"] > 100
