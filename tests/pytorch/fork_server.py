@@ -4,6 +4,7 @@ Importing torch takes seconds. Each forked rank still attaches its own recorder,
 """
 
 import atexit
+import gc
 import json
 import os
 import runpy
@@ -36,9 +37,11 @@ def run_rank(job, rank):
     sys.path[0] = os.path.dirname(sys.argv[0])
     if job["recorder"]:
         sys.path.append(job["recorder"])
+        sys.dont_write_bytecode = False  # or each job compiles the recorder
         from gradwatch import _startup as startup
 
         startup.watch_for_torch()
+        sys.dont_write_bytecode = bool(sys.flags.dont_write_bytecode)
     else:
         keep_destroyed_groups()
     runpy.run_path(sys.argv[0], run_name="__main__")
@@ -63,6 +66,7 @@ def run_rank_and_exit(job, rank):
 def main():
     torch.optim.SGD([torch.zeros(1)], lr=1)  # the first optimizer imports much more
     atexit._clear()
+    gc.freeze()  # or each job walks torch's objects, and so copies their pages
     print(json.dumps([int(part) for part in torch.__version__.split(".")[:2]]), flush=True)
     for line in sys.stdin:
         job, children = json.loads(line), []
