@@ -35,6 +35,9 @@ gw_sim_origin gw_origin_of(gw_sim *sim, const gw_sim_tensor *tensor) {
 }
 
 void gw_origin_add(gw_sim *sim, gw_sim_origin *origin, gw_sim_origin more, gw_guard paths) {
+    if (more.by_rank == GW_NEVER && more.unreduced == GW_NEVER) {
+        return;
+    }
     gw_guards *guards = &sim->space.guards;
     origin->by_rank = gw_or(guards, origin->by_rank, gw_and(guards, more.by_rank, paths));
     origin->unreduced = gw_or(guards, origin->unreduced, gw_and(guards, more.unreduced, paths));

@@ -10,7 +10,7 @@ static uint32_t hash(uint32_t a, uint32_t b, uint32_t c) {
     return (uint32_t)(mixed >> 32);
 }
 
-static gw_guard *index_entry(const gw_guards *guards, gw_guard_node node) {
+static inline gw_guard *index_entry(const gw_guards *guards, gw_guard_node node) {
     uint32_t mask = 2 * guards->capacity - 1;
     for (uint32_t at = hash(node.variable, node.low, node.high) & mask;; at = (at + 1) & mask) {
         const gw_guard_node *found = &guards->nodes[guards->index[at]];
@@ -72,7 +72,7 @@ static gw_guard_memo *memo_for(const gw_guards *guards, gw_guard condition, gw_g
     return &guards->memos[hash(condition, then, otherwise) & (guards->capacity - 1)];
 }
 
-static bool recall(const gw_guards *guards, gw_guard_memo *wanted) {
+static inline bool recall(const gw_guards *guards, gw_guard_memo *wanted) {
     const gw_guard_memo *memo = memo_for(guards, wanted->condition, wanted->then, wanted->otherwise);
     wanted->result = memo->result;
     return memo->condition == wanted->condition && memo->then == wanted->then && memo->otherwise == wanted->otherwise;
@@ -91,21 +91,34 @@ static gw_guard_node split(const gw_guards *guards, gw_guard guard, uint32_t var
     return node.variable == variable ? node : (gw_guard_node){variable, guard, guard};
 }
 
-gw_guard gw_guard_select(gw_guards *guards, gw_guard condition, gw_guard then, gw_guard otherwise) {
+static gw_guard select_anew(gw_guards *guards, gw_guard condition, gw_guard then, gw_guard otherwise);
+
+/* Most selections end here, so this part costs no call. "And" and "or" get one order of operands, to share a memo. */
+__attribute__((always_inline)) static inline gw_guard select_guard(gw_guards *guards, gw_guard condition, gw_guard then,
+                                                                   gw_guard otherwise) {
+    if (condition <= GW_ALWAYS) {
+        return condition == GW_ALWAYS ? then : otherwise;
+    }
     then = then == condition ? GW_ALWAYS : then;
     otherwise = otherwise == condition ? GW_NEVER : otherwise;
-    if (condition == GW_ALWAYS || then == otherwise) {
+    if (then == otherwise) {
         return then;
-    }
-    if (condition == GW_NEVER || guards->exhausted) {
-        return otherwise;
     }
     if (then == GW_ALWAYS && otherwise == GW_NEVER) {
         return condition;
     }
     gw_guard_memo memo = {condition, then, otherwise, GW_NEVER};
-    if (recall(guards, &memo)) {
-        return memo.result;
+    if (otherwise == GW_NEVER && then > condition) {
+        memo = (gw_guard_memo){then, condition, GW_NEVER, GW_NEVER};
+    } else if (then == GW_ALWAYS && otherwise > condition) {
+        memo = (gw_guard_memo){otherwise, GW_ALWAYS, condition, GW_NEVER};
+    }
+    return recall(guards, &memo) ? memo.result : select_anew(guards, memo.condition, memo.then, memo.otherwise);
+}
+
+static gw_guard select_anew(gw_guards *guards, gw_guard condition, gw_guard then, gw_guard otherwise) {
+    if (guards->exhausted) {
+        return otherwise;
     }
     const gw_guard_node *nodes = guards->nodes;
     uint32_t top = MAX(nodes[condition].variable, nodes[then].variable);
@@ -113,9 +126,18 @@ gw_guard gw_guard_select(gw_guards *guards, gw_guard condition, gw_guard then, g
     gw_guard_node conditions = split(guards, condition, top);
     gw_guard_node thens = split(guards, then, top);
     gw_guard_node otherwises = split(guards, otherwise, top);
-    gw_guard low = gw_guard_select(guards, conditions.low, thens.low, otherwises.low);
-    gw_guard high = gw_guard_select(guards, conditions.high, thens.high, otherwises.high);
-    return remember(guards, memo, make_node(guards, (gw_guard_node){top, low, high}));
+    gw_guard low = select_guard(guards, conditions.low, thens.low, otherwises.low);
+    gw_guard high = select_guard(guards, conditions.high, thens.high, otherwises.high);
+    gw_guard result = low == conditions.low && high == conditions.high ? condition
+                      : low == thens.low && high == thens.high         ? then
+                      : low == otherwises.low && high == otherwises.high
+                          ? otherwise
+                          : make_node(guards, (gw_guard_node){top, low, high});
+    return remember(guards, (gw_guard_memo){condition, then, otherwise, GW_NEVER}, result);
+}
+
+gw_guard gw_guard_select(gw_guards *guards, gw_guard condition, gw_guard then, gw_guard otherwise) {
+    return select_guard(guards, condition, then, otherwise);
 }
 
 gw_guard gw_guard_for_some(gw_guards *guards, gw_guard guard, gw_guard variable) {

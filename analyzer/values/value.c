@@ -34,7 +34,7 @@ gw_value gw_flag_value(gw_space *space, gw_guard guard) {
     return set == space->path ? gw_int(1) : gw_choose(space, set, gw_int(1), gw_int(0));
 }
 
-gw_value gw_narrow(gw_space *space, gw_value value) {
+gw_value gw_narrow_choice(gw_space *space, gw_value value) {
     while (value.kind == GW_VALUE_CHOICE) {
         gw_guard taken = gw_on_path(space, value.choice->guard);
         if (taken != space->path && taken != GW_NEVER) {
@@ -61,7 +61,9 @@ static void add_plain(gw_space *space, gw_alternatives *alternatives, gw_guard g
 void gw_alternatives_add(gw_space *space, gw_alternatives *alternatives, gw_guard guard, gw_value value) {
     for (; value.kind == GW_VALUE_CHOICE && guard != GW_NEVER; value = value.choice->otherwise) {
         gw_guard taken = gw_and(&space->guards, guard, value.choice->guard);
-        gw_alternatives_add(space, alternatives, taken, value.choice->then);
+        if (taken != GW_NEVER) {
+            gw_alternatives_add(space, alternatives, taken, value.choice->then);
+        }
         if (value.choice->kind == GW_CHOICE_LAST_PART || taken == guard) {
             return;
         }
@@ -71,11 +73,6 @@ void gw_alternatives_add(gw_space *space, gw_alternatives *alternatives, gw_guar
     if (guard != GW_NEVER) {
         add_plain(space, alternatives, guard, value);
     }
-}
-
-void gw_alternatives_of(gw_space *space, gw_value value, gw_alternatives *alternatives) {
-    alternatives->count = 0;
-    gw_alternatives_add(space, alternatives, space->path, value);
 }
 
 /* The last part also takes the paths outside `domain`. */

@@ -102,7 +102,11 @@ gw_value gw_assign(gw_space *space, gw_value value, gw_value old, gw_guard alive
 /* 1 on these paths, and 0 on the other current ones. */
 gw_value gw_flag_value(gw_space *space, gw_guard guard);
 /* Drops the outer choices that the current paths decide. */
-gw_value gw_narrow(gw_space *space, gw_value value);
+gw_value gw_narrow_choice(gw_space *space, gw_value value);
+static inline gw_value gw_narrow(gw_space *space, gw_value value) {
+    return value.kind == GW_VALUE_CHOICE ? gw_narrow_choice(space, value) : value;
+}
+
 /* Also leaves each alternative once, so that choices between choices do not pile up. */
 gw_value gw_simplify(gw_space *space, gw_value value);
 
@@ -120,10 +124,20 @@ typedef struct {
     gw_alternative items[GW_MAX_ALTERNATIVES];
 } gw_alternatives;
 
-/* What `value` may be on the current paths. */
-void gw_alternatives_of(gw_space *space, gw_value value, gw_alternatives *alternatives);
 /* Adds what `value` may be within `guard`. */
 void gw_alternatives_add(gw_space *space, gw_alternatives *alternatives, gw_guard guard, gw_value value);
+
+/* What `value` may be on the current paths. */
+static inline void gw_alternatives_of(gw_space *space, gw_value value, gw_alternatives *alternatives) {
+    if (value.kind == GW_VALUE_CHOICE) {
+        alternatives->count = 0;
+        gw_alternatives_add(space, alternatives, space->path, value);
+    } else {
+        alternatives->count = space->path != GW_NEVER;
+        alternatives->items[0] = (gw_alternative){space->path, value};
+    }
+}
+
 /* Their guards must cover the current paths. */
 gw_value gw_alternatives_join(gw_space *space, const gw_alternatives *alternatives);
 
