@@ -56,9 +56,10 @@ struct gw_machine {
     gw_trial *trial; /* or NULL */
     gw_object *free_objects;
     gw_detours detours;
-    bool random_differs_by_rank;   /* the C library's generator was seeded from the rank */
-    gw_guard seed_differs_by_rank; /* and the runtime's */
-    gw_value scope;                /* the innermost: see scopes.c */
+    bool random_differs_by_rank[2]; /* the C library's generators were seeded from the rank: rand's, and drand48's */
+    gw_guard seed_differs_by_rank;  /* and the runtime's */
+    gw_value process_id;            /* an unknown, once it was asked for */
+    gw_value scope;                 /* the innermost: see scopes.c */
     gw_switch last_switch;
     gw_object **exported; /* the globals that other files can name */
     uint32_t exported_count;

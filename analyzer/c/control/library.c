@@ -165,7 +165,8 @@ static int compare_names(const void *name, const void *function) {
 const gw_library_function *gw_library_find(const char *name) {
     static const char builtin[] = "__builtin_";
     name += g_str_has_prefix(name, builtin) ? sizeof builtin - 1 : 0;
-    const gw_library_part *parts[] = {&core, &gw_library_texts, &gw_library_numbers, &gw_library_inputs};
+    const gw_library_part *parts[] = {&core, &gw_library_texts, &gw_library_numbers, &gw_library_random,
+                                      &gw_library_inputs};
     const gw_library_function *found = NULL;
     for (size_t i = 0; !found && i < G_N_ELEMENTS(parts); i++) {
         found = bsearch(name, parts[i]->functions, parts[i]->count, sizeof *found, compare_names);

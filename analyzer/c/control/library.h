@@ -15,7 +15,7 @@ typedef struct {
     size_t count;
 } gw_library_part;
 
-extern const gw_library_part gw_library_inputs, gw_library_texts, gw_library_numbers;
+extern const gw_library_part gw_library_inputs, gw_library_texts, gw_library_numbers, gw_library_random;
 
 /* A result that is unknown, but the same for the same arguments. */
 gw_value gw_library_pure(gw_machine *machine, const gw_invocation *call);

@@ -72,23 +72,6 @@ static gw_value power(gw_machine *machine, const gw_invocation *call) {
                                                       : gw_library_pure(machine, call);
 }
 
-static gw_value seed_random(gw_machine *machine, const gw_invocation *call) {
-    machine->random_differs_by_rank = gw_differs_by_rank(&machine->sim.space, call->arguments[0]) != GW_NEVER;
-    return gw_int(0);
-}
-
-static gw_value limit_random(void *space, gw_value number) {
-    gw_term_limit(space, number.term, 0, INT32_MAX);
-    return number;
-}
-
-static gw_value random_number(gw_machine *machine, const gw_invocation *call) {
-    (void)call;
-    gw_space *space = &machine->sim.space;
-    gw_value number = machine->random_differs_by_rank ? gw_unknown_for_each_rank(&machine->sim) : gw_unknown(space);
-    return gw_for_each(space, number, limit_random, space);
-}
-
 static const gw_library_function functions[] = {
     {"abs", absolute, 1},
     {"ceil", real_function, 1},
@@ -118,16 +101,12 @@ static const gw_library_function functions[] = {
     {"logf", real_function, 1},
     {"pow", power, 2},
     {"powf", power, 2},
-    {"rand", random_number, 0},
-    {"random", random_number, 0},
     {"round", real_function, 1},
     {"roundf", real_function, 1},
     {"sin", real_function, 1},
     {"sinf", real_function, 1},
     {"sqrt", real_function, 1},
     {"sqrtf", real_function, 1},
-    {"srand", seed_random, 1},
-    {"srandom", seed_random, 1},
     {"trunc", real_function, 1},
     {"truncf", real_function, 1},
 };

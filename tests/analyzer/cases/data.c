@@ -378,3 +378,42 @@ void unseen_code_loads_the_shard(void) {
         gw_backward(loss, 0); // expect: GW007
     }
 }
+
+void the_process_id_is_the_seed(void) {
+    gw_module *model = linear();
+    gw_seed(getpid());
+    gw_tensor *loss = LOSS(model);
+    if (gw_item(loss) < 1) {
+        gw_backward(loss, 0); // expect: GW007
+    }
+}
+
+void the_process_id_stays_the_same(void) {
+    pid_t parent = getpid();
+    if (getpid() == parent) {
+        gw_barrier();
+    }
+}
+
+void each_generator_has_its_own_seed(void) {
+    srand(1);
+    srand48(gw_rank());
+    if (rand() % 2) {
+        gw_barrier();
+    }
+    if (drand48() < 0.5) {
+        gw_all_reduce_(batch(), GW_REDUCE_SUM); // expect: GW007
+    }
+}
+
+void a_generators_state_is_a_variable(void) {
+    unsigned shared = 1;
+    unsigned own = gw_rank();
+    rand_r(&own);
+    if (rand_r(&shared) % 2) {
+        gw_barrier();
+    }
+    if (rand_r(&own) % 2) {
+        gw_all_reduce_(batch(), GW_REDUCE_SUM); // expect: GW007
+    }
+}
