@@ -32,6 +32,8 @@ class Audits:
         self.is_scheduled = False  # depends on the step alone, so the ranks agree on it
         self.on_switch: Callable[[bool], None] = lambda _: None
         self._session, self._trace = session, session.trace
+        options = session.trace.options
+        self._window = range(options.full_first_step, options.full_last_step + 1)  # of --record full
         self._questions: list[tuple[Tensor, Callable[[list[Any]], None]]] = []
         self._backwards = 0  # in this step
         self._unscheduled = 0  # audits so far
@@ -76,35 +78,35 @@ class Audits:
         for (tensor, callback), answer in zip(questions, answers):
             callback(answer.clone().view(tensor.dtype).tolist())
 
-    def _is_in_window(self) -> bool:
-        return bool(self._trace.options.full_first_step <= self._trace.step <= self._trace.options.full_last_step)
-
     def _switch(self, is_on: bool) -> None:
         if is_on != self.is_on:
             self.is_on = is_on
             self.on_switch(is_on)
 
     def _begin_step(self) -> None:
-        self.is_scheduled = _is_due(self._trace.step) or self._is_in_window()
-        self._switch((self.is_scheduled or self._is_wanted_next) and not self._is_capturing)
+        step = self._trace.step
+        self.is_scheduled = _is_due(step) or step in self._window
+        if self.is_on or self.is_scheduled or self._is_wanted_next:
+            self._switch((self.is_scheduled or self._is_wanted_next) and not self._is_capturing)
         self._backwards, self._is_wanted_next, self._is_counted = 0, False, False
 
     def _count(self) -> None:
-        if self.is_on and not self._is_counted:
+        if not self._is_counted:
             self._is_counted = True
             self._trace.count_audit()
 
     def _observe_backward(self, backward: Backward) -> Observation:
         if not backward.is_outermost:
             return
-        self._count()  # now, since this backward may be the job's last
+        if self.is_on:
+            self._count()  # now, since this backward may be the job's last
         yield
-        self._count()
         self._backwards += 1
-        is_long_step = self._backwards >= _BACKWARDS_OF_AN_AUDIT
-        if self.is_on and (len(self._questions) > _MOST_QUESTIONS or not self._session.loop.has_optimizer):
-            self.answer_now()
-        if is_long_step and not self._is_in_window():
+        if self.is_on:
+            self._count()
+            if len(self._questions) > _MOST_QUESTIONS or not self._session.loop.has_optimizer:
+                self.answer_now()
+        if self._backwards >= _BACKWARDS_OF_AN_AUDIT and self._trace.step not in self._window:
             self._switch(self._backwards > _BACKWARDS_OF_AN_AUDIT and _is_due(self._backwards))
 
     def _observe_step(self, _step: Step) -> Observation:

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Callable, NamedTuple
 
 import torch
 
-from . import _sites as sites
 from ._internals import Tensor
 from ._observing import CallFailed, Observation, Observer
 from ._shim import Event
@@ -60,8 +59,12 @@ def _engine_arguments(
 
 def _around(observers: Sequence[Callable[[Any], Observation]], subject: Any) -> Observation:
     """Runs several observers as one, the first outermost."""
-    started = (observer(subject) for observer in observers)
-    waiting = [observation for observation in started if next(observation, True) is None][::-1]
+    waiting = []
+    for observer in observers:
+        observation = observer(subject)
+        if next(observation, True) is None:
+            waiting.append(observation)
+    waiting.reverse()
     try:
         yield
     except CallFailed as failure:
@@ -115,7 +118,7 @@ class Loop:
 
     def _observe_backward(self, *args: Any, **kwargs: Any) -> Observation:
         outer, trace = self.outer_backward, self._session.trace
-        site = sites.here() or (outer.site if outer else None)
+        site = self._session.here() or (outer.site if outer else None)
         while self.before_next_backward:
             self.before_next_backward.pop()()
         backward = Backward(*_engine_arguments(*args, **kwargs), self._depth == 0, site)
@@ -134,12 +137,14 @@ class Loop:
 
     def _observe_step(self, optimizer: Any, /, closure: Any = None, *_args: Any, **_kwargs: Any) -> Observation:
         trace, outer = self._session.trace, self._thread.step
-        parameters = [parameter for group in optimizer.param_groups for parameter in group["params"]]
+        parameters: list[Tensor] = []
+        for group in optimizer.param_groups:
+            parameters += group["params"]
         if outer is not None and not (parameters and set(map(id, outer.parameters)).isdisjoint(map(id, parameters))):
             return  # one optimizer wraps or extends another
         if parameters and not trace.is_open:
             trace.open(parameters[0])
-        step = self._thread.step = Step(optimizer, parameters, sites.here(), closure is not None)
+        step = self._thread.step = Step(optimizer, parameters, self._session.here(), closure is not None)
         try:
             yield from _around(self.around_step, step)
         finally:

@@ -124,6 +124,10 @@ class Models:
             self._uses[text] += label.is_settled
         return label.text
 
+    def is_settled(self, model: Module) -> bool:
+        """Whether its label will stay the same."""
+        return self._label_of(_unwrap(model)).is_settled
+
     def _label_of(self, model: Module) -> Label:
         if id(model) not in self._labels:
             self._labels[id(model)] = Label()

@@ -74,9 +74,7 @@ class Guard:
             self._tell_of_failure(observation, CallFailed(error))
             raise
         try:
-            observation.send(result)
-        except StopIteration:
-            pass
+            next(map(observation.send, (result,)), None)  # a StopIteration that reached Python would be slow
         except Exception as fault:
             self.fail(fault)
         if self._owed:

@@ -36,6 +36,7 @@ from typing import Any, Callable
 import torch
 
 from . import _internals as internals
+from . import _sites as sites
 from ._audits import Audits
 from ._loop import Loop
 from ._models import Models
@@ -60,6 +61,7 @@ class Session:
         if Session.current is not None:
             raise Refusal("this process is already being watched")
         self.trace = Trace(settings or {})
+        self.here: Callable[[], sites.Site] = sites.here  # for observers. The write log puts a quicker one in its place
         self.guard = Guard()
         self.guard.on_fault.append(self.trace.give_up)
         self.reports = Reports(self.trace)

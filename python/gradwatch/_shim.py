@@ -57,6 +57,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "gw_torch_label": (c_uint32, c_void_p, c_char_p, c_char_p, c_char_p, c_int),
     "gw_torch_cause": (c_int, c_char_p),
     "gw_torch_write": (None, c_void_p, c_int64, c_uint32, c_uint32, c_int, c_int64, c_bool),
+    "gw_torch_position": (c_void_p, c_void_p),
     "gw_torch_event": (c_int64, c_void_p, c_int, c_uint32, c_uint32, c_int64),
     "gw_torch_latest_rows": (c_char_p, c_void_p),
     "gw_torch_listen": (None, c_void_p, c_bool),

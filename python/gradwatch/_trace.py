@@ -23,6 +23,8 @@ from ._shim import Cause, Event
 from ._sites import Site
 from ._startup import say
 
+_STEP = Event.STEP
+
 
 def _has_joined_a_group() -> bool:
     return bool(torch.distributed.is_available() and torch.distributed.is_initialized())
@@ -84,10 +86,15 @@ class Trace:
         numbers = {cause: self.library.gw_torch_cause(cause.encode()) for cause in Cause}
         self._causes = {number: cause for cause, number in numbers.items()}
         self.cause_number: Callable[[Cause], int] = numbers.__getitem__
-        self.before_record: Callable[[], None] = lambda: None  # hands over the writes that came first
+        self.forget_log()
         self.before_close: list[Callable[[], None]] = []
         self.reset()
         atexit.register(self._close_at_exit, os.getpid())
+
+    def forget_log(self) -> None:
+        """A write log replaces these two. The first hands over the writes that came before a record."""
+        self.before_record: Callable[[], None] = lambda: None
+        self.add_event: Callable[[Event, int, int, int], int] = self._add_event
 
     def reset(self) -> None:
         """Also for a forked child, which gets a trace of its own if it trains."""
@@ -196,10 +203,17 @@ class Trace:
         self, kind: Event, site: Site, model: str | None = None, name: str | None = None, size: int = 0
     ) -> None:
         if self.is_open:
-            self.before_record()
-            label = self.label_id(model, name)
-            self.position = self.library.gw_torch_event(self.handle, kind, self.site_id(site), label, size)
-            self.step += kind is Event.STEP
+            try:
+                site_id, label_id = self._site_ids[site], self._label_ids[model, name, None]
+            except KeyError:
+                self.before_record()
+                label_id, site_id = self.label_id(model, name), self.site_id(site)
+            self.position = self.add_event(kind, site_id, label_id, size)
+            self.step += kind is _STEP
+
+    def _add_event(self, kind: Event, site_id: int, label_id: int, size: int, /) -> int:
+        self.before_record()
+        return int(self.library.gw_torch_event(self.handle, kind, site_id, label_id, size))
 
     def report(self, observation: dict[str, Any]) -> str | None:
         """Has an observation judged and recorded (see shim/observation.h), and returns what the user should be told."""

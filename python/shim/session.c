@@ -110,8 +110,8 @@ void gw_torch_write(gw_torch_session *session, int64_t tensor, uint32_t label, u
     session->position = gw_recorder_write(session->recorder, &write);
 }
 
-int64_t gw_torch_position(const gw_torch_session *session) {
-    return session->position;
+const _Atomic int64_t *gw_torch_position(const gw_torch_session *session) {
+    return &session->position;
 }
 
 int64_t gw_torch_event(gw_torch_session *session, int kind, uint32_t site, uint32_t label, int64_t size) {

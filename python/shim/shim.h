@@ -40,10 +40,11 @@ GW_TORCH_API uint32_t gw_torch_label(gw_torch_session *session, const char *mode
                                      const int64_t *dims, int ndim);
 /* The number of the cause with that name, or 0. */
 GW_TORCH_API int gw_torch_cause(const char *name);
-/* The native write log calls these two itself. It may ask for the position without the interpreter's lock. */
+/* The native write log calls these three itself. */
 GW_TORCH_API void gw_torch_write(gw_torch_session *session, int64_t tensor, uint32_t label, uint32_t site, int cause,
                                  int64_t version, bool bumped);
-GW_TORCH_API int64_t gw_torch_position(const gw_torch_session *session);
+/* Where the latest record's `seq` is kept, which may be read without the interpreter's lock. */
+GW_TORCH_API const _Atomic int64_t *gw_torch_position(const gw_torch_session *session);
 /* Returns the event's `seq`. */
 GW_TORCH_API int64_t gw_torch_event(gw_torch_session *session, int kind, uint32_t site, uint32_t label, int64_t size);
 

@@ -103,7 +103,7 @@ def _command(output: Path) -> list[str]:
     return [
         *_compiler(),
         "-std=c++20" if VERSION >= (2, 10) else "-std=c++17",
-        *("-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-w"),
+        *("-O2", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-plt", "-w"),
         "-DNDEBUG",  # as in PyTorch's own build, whose structs it changes
         f"-D_GLIBCXX_USE_CXX11_ABI={int(torch._C._GLIBCXX_USE_CXX11_ABI)}",
         f"-DGW_TORCH_VERSION={100 * VERSION[0] + VERSION[1]}",

@@ -59,7 +59,7 @@ class Checkpoint {
             mark(plain, place, is_differentiable);
         }
     }
-    void mark(const Tensor &plain, Place place, bool is_differentiable) {
+    C10_NOINLINE void mark(const Tensor &plain, Place place, bool is_differentiable) {
         auto &marks = is_first_ ? first_marks : second_marks;
         const size_t index = marks.size();
         marks.push_back(

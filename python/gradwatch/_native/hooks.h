@@ -66,19 +66,12 @@ inline Grave &grave_of(const Birth &birth) {
 
 inline thread_local bool wants_no_hooks = false;
 
-class Hooks final : public autograd::SavedVariableHooks {
+class Hooks final : public autograd::SavedVariableHooks, public Pooled<Hooks> {
   public:
     explicit Hooks(std::unique_ptr<SavedVariableHooks> of_the_job) : inner_(std::move(of_the_job)) {
     }
 
-    static void *operator new(size_t) {
-        return Recycling<Hooks>::allocate(1);
-    }
-    static void operator delete(void *hooks) {
-        Recycling<Hooks>::deallocate(static_cast<Hooks *>(hooks), 1);
-    }
-
-    ~Hooks() override {
+    GW_HOT ~Hooks() override {
         if (!save_) {
             return;
         }
@@ -97,8 +90,8 @@ class Hooks final : public autograd::SavedVariableHooks {
         local = std::move(save_->local);
     }
 
-    void call_pack_hook(const Tensor &tensor) override {
-        save_ = std::allocate_shared<Save>(Recycling<Save>());
+    GW_HOT void call_pack_hook(const Tensor &tensor) override {
+        save_ = std::allocate_shared<Save>(Pool<Save>());
         save_->birth = newest_node();
         if (inner_) {
             save_->kind = Save::Kind::hooked;
@@ -115,11 +108,12 @@ class Hooks final : public autograd::SavedVariableHooks {
         }
     }
 
-    Tensor call_unpack_hook() override {
+    GW_HOT Tensor call_unpack_hook() override {
         const Unpacking request = unpacking;
         if (request.purpose != Unpacking::Purpose::backward) {
             return unpack_for_us(request);
         }
+        __builtin_prefetch(&grave_of(save_->birth), 1);
         Tensor value = inner_ ? unpack_inner(false) : save_->tensor;
         if (save_->history || save_->current_version() != save_->version) {
             value = check(value, request.originals != nullptr);
@@ -164,10 +158,11 @@ class Hooks final : public autograd::SavedVariableHooks {
     }
 
     void follow(const Tensor &tensor) {
-        if (latest_save.node != save_->birth.number) {
-            latest_save = {save_->birth.number, current_place(true)};
+        LatestSave &latest = latest_save;
+        if (latest.node != save_->birth.number) {
+            latest = {save_->birth.number, current_place(true)};
         }
-        save_->place = latest_save.place;
+        save_->place = latest.place;
         const Tensor local = is_subclass(tensor) ? local_part(tensor) : Tensor();
         const Tensor &plain = is_plain(tensor) ? tensor : local;
         if (Checkpoint *checkpoint = inner_ ? Checkpoint::innermost() : nullptr) {
@@ -179,7 +174,7 @@ class Hooks final : public autograd::SavedVariableHooks {
         }
         if (inner_) {
             save_->layout = std::make_unique<Layout>(plain);
-        } else {
+        } else if (local.defined()) {
             save_->local = local;
         }
         bool needs_watching = false;
@@ -187,21 +182,26 @@ class Hooks final : public autograd::SavedVariableHooks {
             Lock lock;
             save_->seq = rows.position();
             save_->join(memories.of(plain));
-            if (switches.is_audited && !inner_ && !in_flight.has(storage_of(plain))) {
-                save_->story().checksum = Checksum::of(plain);
-                SharedCopies shared;
-                const bool may_be_numpys = !plain.storage().resizable();
-                needs_watching = may_be_numpys && expose(*save_, 0, shared);
-            }
+            needs_watching = switches.is_audited && !inner_ && audit(plain);
         }
-        if (needs_watching && has_python_thread()) {
-            Gil gil;
-            python.attr("exposed")();
+        if (needs_watching) {
+            call_python("exposed");
         }
     }
 
+    // Returns whether Python has to watch the job's next lines.
+    C10_NOINLINE bool audit(const Tensor &plain) {
+        if (in_flight.has(storage_of(plain))) {
+            return false;
+        }
+        save_->story().checksum = Checksum::of(plain);
+        SharedCopies shared;
+        const bool may_be_numpys = !plain.storage().resizable();
+        return may_be_numpys && expose(*save_, 0, shared);
+    }
+
     // The job's hooks may allow only one unpack, so a rehearsal keeps the outcome for backward.
-    Tensor unpack_inner(bool is_rehearsal) {
+    C10_NOINLINE Tensor unpack_inner(bool is_rehearsal) {
         if (!unpacked_.defined() && !failure_) {
             Setting<Unpacking> for_backward(unpacking, {});
             if (!is_rehearsal) {
@@ -243,7 +243,7 @@ class Hooks final : public autograd::SavedVariableHooks {
         return tensor_of(python.attr("with_local_part")(object_of(value), object_of(old)));
     }
 
-    Tensor unpack_for_us(const Unpacking &request) {
+    C10_NOINLINE Tensor unpack_for_us(const Unpacking &request) {
         const bool is_peek = request.purpose == Unpacking::Purpose::peek;
         const Tensor value = !inner_    ? save_->tensor
                              : !is_peek ? unpack_inner(true)
@@ -263,7 +263,7 @@ class Hooks final : public autograd::SavedVariableHooks {
 
     // Notes what became of the value, and returns what backward is to get. The job's own backward gets a copy of the
     // copy, because it may write to that as well.
-    Tensor check(const Tensor &value, bool is_for_the_job) {
+    C10_NOINLINE Tensor check(const Tensor &value, bool is_for_the_job) {
         const Tensor plain = inner_ ? plain_part(value) : save_->held_part();
         Tensor old;
         {
@@ -303,7 +303,7 @@ class Hooks final : public autograd::SavedVariableHooks {
         const Tensor stand_in = save_->tensor.tensor_data();
         c10::VariableVersion counter(save_->version);
         autograd::impl::set_version_counter(stand_in, counter);
-        const NodePointer node = is_original_ ? save_->tensor.grad_fn() : maker_->lock();
+        const NodePointer node = maker_ ? maker_->lock() : save_->tensor.grad_fn();
         if (node) {
             autograd::impl::set_gradient_edge(stand_in, {node, output_number_});
         }
@@ -355,7 +355,7 @@ class ObservingEngine : public autograd::Engine {
         }
     }
 
-    std::unique_ptr<autograd::SavedVariableHooks> get_default_saved_variable_hooks() override {
+    GW_HOT std::unique_ptr<autograd::SavedVariableHooks> get_default_saved_variable_hooks() override {
         if (wants_no_hooks) {
             return nullptr;
         }

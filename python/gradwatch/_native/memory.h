@@ -8,6 +8,8 @@
 #include "places.h"
 #include "values.h"
 
+#include <c10/util/SmallVector.h>
+
 namespace gradwatch {
 
 struct Save;
@@ -50,16 +52,17 @@ struct Tracked {
     }
 };
 
-struct Memory {
+struct Memory : Pooled<Memory> {
     explicit Memory(const c10::Storage &storage)
         : pin(c10::intrusive_ptr<c10::StorageImpl>::reclaim_copy(storage.unsafeGetStorageImpl())) {
     }
 
     c10::weak_intrusive_ptr<c10::StorageImpl> pin; // keeps the address from being reused, but not the data alive
-    std::vector<Tracked> names;                    // several parameters may share one flat storage
+    Save *saves = nullptr;                         // a list of those that a write must still be told to
+    int holders = 0;                               // saves that point here, in the list or not
+    int read_saves = 0;                            // those in the list that are not `is_unread`
+    c10::SmallVector<Tracked, 1> names;            // several parameters may share one flat storage
     Tracked whole;
-    Save *saves = nullptr; // a list of those that a write must still be told to
-    int holders = 0;       // saves that point here, in the list or not
 
     Tracked &tracked_at(const Span &span) {
         for (Tracked &name : names) {
@@ -75,14 +78,15 @@ class Memories {
   public:
     Memory *find(const c10::StorageImpl *storage) {
         const auto found = table_.find(storage);
-        return found == table_.end() ? nullptr : &found->second;
+        return found == table_.end() ? nullptr : found->second;
     }
     Memory &of(const Tensor &plain) {
-        return table_.try_emplace(storage_of(plain), plain.storage()).first->second;
+        Memory *memory = find(storage_of(plain));
+        return memory != nullptr ? *memory : *(table_[storage_of(plain)] = new Memory(plain.storage()));
     }
     void release(Memory &memory) {
         if (--memory.holders == 0 && memory.names.empty()) {
-            table_.erase(memory.pin._unsafe_get_target());
+            forget(memory);
         }
     }
     // Returns the tensor's id, which stays the same if it is named again.
@@ -102,21 +106,31 @@ class Memories {
     // Forgets the names of freed storages, or all names, and returns their ids.
     std::vector<int64_t> sweep(bool all) {
         std::vector<int64_t> ids;
-        for (auto entry = table_.begin(); entry != table_.end();) {
-            Memory &memory = entry->second;
-            if (all || memory.pin.expired()) {
-                for (const Tracked &name : std::exchange(memory.names, {})) {
+        std::vector<Memory *> unused;
+        for (const auto &[storage, memory] : table_) {
+            if (all || memory->pin.expired()) {
+                for (const Tracked &name : memory->names) {
                     ids.push_back(name.id);
                 }
+                memory->names.clear();
             }
-            entry = memory.holders == 0 && memory.names.empty() ? table_.erase(entry) : std::next(entry);
+            if (memory->holders == 0 && memory->names.empty()) {
+                unused.push_back(memory);
+            }
+        }
+        for (Memory *memory : unused) {
+            forget(*memory);
         }
         return ids;
     }
 
   private:
-    using Key = const c10::StorageImpl *;
-    std::unordered_map<Key, Memory, std::hash<Key>, std::equal_to<Key>, Recycling<std::pair<const Key, Memory>>> table_;
+    void forget(Memory &memory) {
+        table_.erase(memory.pin._unsafe_get_target());
+        delete &memory;
+    }
+
+    ska::flat_hash_map<const c10::StorageImpl *, Memory *> table_;
 };
 inline Memories &memories = immortal<Memories>();
 
@@ -126,9 +140,10 @@ class Rows {
     // The functions of shim/shim.h, which is a library of its own.
     struct Trace {
         void *session = nullptr;
-        int64_t (*position)(void *session) = nullptr;
+        const std::atomic<int64_t> *position = nullptr;
         void (*write)(void *session, int64_t tensor, uint32_t label, uint32_t site, int cause, int64_t version,
                       bool bumped) = nullptr;
+        int64_t (*event)(void *session, int kind, uint32_t site, uint32_t label, int64_t size) = nullptr;
     };
 
     void connect(const Trace &trace) {
@@ -145,7 +160,7 @@ class Rows {
     }
     // The `seq` that the latest row will have. Rows are handed over before anything else is recorded.
     int64_t position() const {
-        return (trace_.session != nullptr ? trace_.position(trace_.session) : 0) + static_cast<int64_t>(rows_.size());
+        return (trace_.session != nullptr ? trace_.position->load() : 0) + static_cast<int64_t>(rows_.size());
     }
 
     // Returns the row's `seq`. `shape` is for a tensor without a name.
@@ -161,15 +176,15 @@ class Rows {
         tracked.latest_row = handed_over_ + static_cast<int64_t>(rows_.size());
         rows_.push_back({tracked.number(), write.batch, write.cause, write.silent_cause, write.place, version,
                          std::nullopt, tracked.counter, shape.vec()});
+        __builtin_prefetch(rows_.data() + std::min(rows_.size() + 1, rows_.capacity()), 1);
         return position();
     }
 
     // Needs the GIL, and not the lock. Without `to_trace` the rows are dropped.
-    void hand_over(bool to_trace) {
-        std::vector<Row> rows;
+    GW_HOT void hand_over(bool to_trace) {
+        std::vector<Row> rows = std::exchange(spare_, {});
         {
             Lock lock;
-            rows.reserve(rows_.size());
             rows.swap(rows_);
             handed_over_ += static_cast<int64_t>(rows.size());
         }
@@ -180,6 +195,13 @@ class Rows {
             trace_.write(trace_.session, row.id, label_of(row), site_of(row.place),
                          bumped ? row.cause : row.silent_cause, after, bumped);
         }
+        rows.clear();
+        spare_ = std::move(rows);
+    }
+    // The same goes for this. Returns the event's `seq`.
+    int64_t record_event(int kind, uint32_t site, uint32_t label, int64_t size) {
+        hand_over(true);
+        return trace_.event(trace_.session, kind, site, label, size);
     }
 
   private:
@@ -196,12 +218,16 @@ class Rows {
 
     uint32_t site_of(Place place) {
         const auto known = sites_.find(place);
-        return known != sites_.end() ? known->second : sites_[place] = python.attr("site_id")(place).cast<uint32_t>();
+        return known != sites_.end() ? known->second : ask_for_site(place);
     }
     uint32_t label_of(const Row &row) {
-        if (const auto known = labels_.find(row.id); known != labels_.end()) {
-            return known->second;
-        }
+        const auto known = labels_.find(row.id);
+        return known != labels_.end() ? known->second : ask_for_label(row);
+    }
+    C10_NOINLINE uint32_t ask_for_site(Place place) {
+        return sites_[place] = python.attr("site_id")(place).cast<uint32_t>();
+    }
+    C10_NOINLINE uint32_t ask_for_label(const Row &row) {
         const auto [label, is_named] = python.attr("label_id")(row.id, row.shape).cast<std::pair<uint32_t, bool>>();
         return is_named ? labels_[row.id] = label : label;
     }
@@ -209,8 +235,9 @@ class Rows {
     Trace trace_;
     std::vector<Row> rows_;
     int64_t handed_over_ = 0;
-    std::unordered_map<Place, uint32_t> sites_; // the GIL guards these two
-    std::unordered_map<int64_t, uint32_t> labels_;
+    std::vector<Row> spare_; // the GIL guards these three
+    ska::flat_hash_map<Place, uint32_t> sites_;
+    ska::flat_hash_map<int64_t, uint32_t> labels_;
 };
 inline Rows &rows = immortal<Rows>();
 

@@ -11,8 +11,6 @@
 
 #include <torch/csrc/autograd/python_cpp_function.h>
 
-#include <pthread.h>
-
 namespace gradwatch {
 namespace {
 
@@ -25,7 +23,8 @@ void start(py::object callbacks, std::array<int, 4> cause_numbers, bool protects
     switches.protects = protects;
     switches.step = 0;
     places_of_paths.clear();
-    places_that_hit.clear();
+    sites_of_places.clear();
+    known_meetings.clear();
     latest_save = {};
     observe_escapes(tensor_base);
     observe_custom_functions(function_base);
@@ -49,10 +48,12 @@ void stop() {
     exposed_saves.clear();
 }
 
-void connect_trace(uintptr_t session, uintptr_t position, uintptr_t write) {
+// Takes the addresses of the fields of `Rows::Trace`.
+void connect_trace(uintptr_t session, uintptr_t position, uintptr_t write, uintptr_t event) {
+    using Trace = Rows::Trace;
     Lock lock;
-    rows.connect({reinterpret_cast<void *>(session), reinterpret_cast<decltype(Rows::Trace::position)>(position),
-                  reinterpret_cast<decltype(Rows::Trace::write)>(write)});
+    rows.connect({reinterpret_cast<void *>(session), reinterpret_cast<decltype(Trace::position)>(position),
+                  reinterpret_cast<decltype(Trace::write)>(write), reinterpret_cast<decltype(Trace::event)>(event)});
 }
 
 // Returns the tensor's id, or 0 if it cannot be followed.
@@ -69,7 +70,10 @@ int64_t name(py::handle object, bool is_parameter) {
 }
 
 // Subclasses count as named, since looking into them at every step would be slow.
-bool are_named(const py::list &tensors) {
+GW_HOT bool are_named(const py::list &tensors) {
+    for (const py::handle object : tensors) { // all the waits for memory at once
+        __builtin_prefetch(THPVariable_Unpack(object.ptr()).unsafeGetTensorImpl());
+    }
     Lock lock;
     for (const py::handle object : tensors) {
         const Tensor &tensor = THPVariable_Unpack(object.ptr());
@@ -83,7 +87,9 @@ bool are_named(const py::list &tensors) {
     return true;
 }
 
-void enter_scope(int cause, int silent_cause, std::optional<bool> changes, bool has_one_place, bool only_parameters) {
+// Takes a `Scope` of _saves/log.py.
+void enter_scope(const std::tuple<int, int, std::optional<bool>, bool, bool> &scope, py::handle /*tensors*/) {
+    const auto [cause, silent_cause, changes, has_one_place, only_parameters] = scope;
     scopes.push_back(
         {{cause, silent_cause, has_one_place ? current_place() : 0, new_batch(), changes}, only_parameters});
 }
@@ -327,7 +333,8 @@ void bind_backward(py::module_ &module) {
 } // namespace
 
 PYBIND11_MODULE(gradwatch_write_log, module) {
-    pthread_atfork(nullptr, nullptr, Lock::renew_after_fork);
+    Lock::reset();
+    pthread_atfork(nullptr, nullptr, Lock::reset);
     module.def("start", start);
     module.def("stop", stop);
     module.def("pause", [] { switches.is_on = switches.is_audited = false; });
@@ -338,6 +345,10 @@ PYBIND11_MODULE(gradwatch_write_log, module) {
     module.def("is_tracing", is_tracing);
     module.def("connect_trace", connect_trace);
     module.def("hand_over", [](bool to_trace) { rows.hand_over(to_trace); });
+    module.def("record_event", [](int kind, uint32_t site, uint32_t label, int64_t size) {
+        return rows.record_event(kind, site, label, size);
+    });
+    module.def("here", current_site);
     module.def("name", name);
     module.def("are_named", are_named);
     module.def("sweep", [] { return Lock(), memories.sweep(false); });

@@ -11,8 +11,6 @@
 #include <torch/csrc/jit/frontend/source_range.h>
 #include <torch/csrc/jit/runtime/interpreter.h>
 
-#include <unordered_map>
-
 // Where their layout is known, the interpreter's own frames are read. That needs no GIL, since a thread's frames stand
 // still while it is in an op, and it spares making an object of each.
 #if PY_VERSION_HEX >= 0x030B0000 && PY_VERSION_HEX < 0x030D0000 && __has_include(<internal/pycore_frame.h>)
@@ -29,7 +27,7 @@ using Place = int; // 0 is nowhere
 // Stands in for ops on a device's backward thread, which has no Python stack.
 inline std::atomic<Place> place_of_backward{0};
 
-inline auto &places_of_paths = immortal<std::unordered_map<uint64_t, Place>>();
+inline auto &places_of_paths = immortal<ska::flat_hash_map<uint64_t, Place>>();
 
 inline uint64_t mixed(uint64_t hash, const void *code, uint64_t position) {
     hash = (hash ^ reinterpret_cast<uintptr_t>(code) ^ position << 44) * 0x9e3779b97f4a7c15;
@@ -61,7 +59,8 @@ inline uint64_t hash_python_stack(PyThreadState *thread) {
     return hash;
 }
 
-inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackEntry> &script, bool saves) {
+C10_NOINLINE inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackEntry> &script,
+                                          bool saves) {
     constexpr size_t most_paths = 1 << 16;
     Gil gil;
     py::error_scope pending_error;
@@ -80,7 +79,7 @@ inline Place number_new_path(uint64_t hash, const std::vector<torch::jit::StackE
 }
 
 // Call it without the lock, since it may run Python. `saves` says that an op is saving a tensor here.
-inline Place current_place(bool saves = false) {
+GW_HOT inline Place current_place(bool saves = false) {
     PyThreadState *thread = Py_IsInitialized() ? PyGILState_GetThisThreadState() : nullptr;
     if (thread == nullptr) {
         return 0;
@@ -101,6 +100,15 @@ inline Place current_place(bool saves = false) {
         }
     }
     return number_new_path(hash, script, saves);
+}
+
+// Needs the GIL. Python's own `sites.here()` gives the same, but makes an object of each frame that it looks at.
+inline auto &sites_of_places = immortal<ska::flat_hash_map<Place, py::object>>();
+inline py::object current_site() {
+    const Place place = current_place();
+    const auto known = sites_of_places.find(place);
+    return known != sites_of_places.end() ? known->second
+                                          : sites_of_places[place] = py::object(python.attr("site")(place));
 }
 
 } // namespace gradwatch

@@ -16,6 +16,7 @@
 
 #include <deque>
 #include <memory>
+#include <unordered_map>
 
 namespace gradwatch {
 
@@ -132,6 +133,7 @@ struct Save : std::enable_shared_from_this<Save> {
         memory = &joined;
         next = std::exchange(joined.saves, this);
         link = &joined.saves;
+        joined.read_saves += !is_unread;
         if (next != nullptr) {
             next->link = &next;
         }
@@ -143,10 +145,15 @@ struct Save : std::enable_shared_from_this<Save> {
                 next->link = link;
             }
             link = nullptr;
+            memory->read_saves -= !is_unread;
         }
     }
+    // For a save in a list.
+    void set_unread(bool unread) {
+        memory->read_saves += std::exchange(is_unread, unread) - unread;
+    }
     // Backward has no more use for it. What is known of it stays, for whoever has yet to report it.
-    void let_go() {
+    C10_NOINLINE void let_go() {
         stop_listening();
         if (history) {
             stale_saves -= std::exchange(history->is_stale, false);
@@ -192,7 +199,7 @@ struct Save : std::enable_shared_from_this<Save> {
     }
 
     // Call before the write.
-    void meet(const Write &write, bool overlaps, SharedCopies &shared) {
+    C10_NOINLINE void meet(const Write &write, bool overlaps, SharedCopies &shared) {
         History &past = story();
         if (past.open && past.open->write.batch == write.batch) {
             past.open->overlaps |= overlaps;
@@ -248,7 +255,7 @@ struct Save : std::enable_shared_from_this<Save> {
     }
 
     // Lays what the version has moved since the last look to the open hit.
-    void close_hit() {
+    C10_NOINLINE void close_hit() {
         const uint32_t moved = current_version() - seen_version;
         seen_version += moved;
         std::optional<Hit> hit = history ? std::exchange(history->open, std::nullopt) : std::nullopt;
@@ -344,10 +351,13 @@ struct Save : std::enable_shared_from_this<Save> {
     }
 };
 
-// `visit` may take its save out of the list.
-template <class Visit> void for_each_save(Memory &memory, Visit visit) {
+// `visit` may take its save out of the list. Kept graphs leave unread saves there without end, so a caller that cares
+// only for the others has the walk end after the last of those.
+template <class Visit> void for_each_save(Memory &memory, Visit visit, bool only_read = false) {
     memory.holders++;
-    for (Save *save = memory.saves; save != nullptr;) {
+    int read_saves_left = memory.read_saves;
+    for (Save *save = memory.saves; save != nullptr && !(only_read && read_saves_left == 0);) {
+        read_saves_left -= !save->is_unread;
         visit(*std::exchange(save, save->next));
     }
     memories.release(memory);

@@ -43,8 +43,9 @@ inline bool is_plain(const Tensor &tensor) {
     using Key = c10::DispatchKey;
     constexpr c10::DispatchKeySet wrappers({Key::Python, Key::Functionalize, Key::FuncTorchBatched,
                                             Key::FuncTorchGradWrapper, Key::Batched, Key::ZeroTensor});
-    return tensor.defined() && tensor.key_set().has(Key::Dense) && !tensor.key_set().has_any(wrappers) &&
-           tensor.has_storage() && !tensor.is_meta() && !tensor.is_xla() && !tensor.is_lazy();
+    const c10::DispatchKeySet keys = tensor.key_set();
+    return keys.has(Key::Dense) && !keys.has_any(wrappers) && tensor.has_storage() &&
+           (tensor.is_cpu() || !(tensor.is_meta() || tensor.is_xla() || tensor.is_lazy()));
 }
 
 inline bool is_subclass(const Tensor &tensor) {
@@ -52,7 +53,7 @@ inline bool is_subclass(const Tensor &tensor) {
 }
 
 // The plain tensor that a subclass such as DTensor wraps, if it wraps just one.
-inline Tensor local_part(const Tensor &wrapper) {
+C10_NOINLINE inline Tensor local_part(const Tensor &wrapper) {
     if (!has_python_thread()) {
         return {};
     }

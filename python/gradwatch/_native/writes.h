@@ -6,6 +6,7 @@
 
 #include <ATen/SequenceNumber.h>
 #include <ATen/core/dispatch/Dispatcher.h>
+#include <ATen/ops/native_batch_norm_ops.h>
 #include <torch/library.h>
 
 #include <unordered_set>
@@ -30,7 +31,9 @@ struct LatestSave {
 };
 inline thread_local LatestSave latest_save;
 
-inline auto &places_that_hit = immortal<std::unordered_set<Place>>();
+// The place of a write, and that of the newest save that it hits. The first time of each pair starts an audit.
+using Meeting = uint64_t;
+inline auto &known_meetings = immortal<ska::flat_hash_set<Meeting>>();
 
 // The storages that the latest collectives wrote, perhaps still in the background. A checksum of those proves nothing.
 class InFlight {
@@ -51,6 +54,11 @@ class InFlight {
 };
 inline InFlight in_flight;
 
+C10_NOINLINE inline bool is_first_of_its_kind(Meeting meeting) {
+    Lock lock;
+    return known_meetings.insert(meeting).second;
+}
+
 enum class OpKind { ordinary, statistics, noise, collective };
 
 // One call of an op. A fault of ours must not fail that op: the save that we then miss still has its version checked.
@@ -69,17 +77,17 @@ class Writing {
         }
     }
     // With `only`, just the saves of that very tensor are hit.
-    void to(const Tensor &tensor, const c10::TensorImpl *only = nullptr) {
+    GW_HOT void to(const Tensor &tensor, const c10::TensorImpl *only = nullptr) {
         try {
-            if (is_plain(tensor) && prepare(tensor)) {
-                record(tensor, only);
+            while (is_plain(tensor) && !record(tensor, only)) {
+                prepare();
             }
         } catch (const std::exception &fault) {
             tell_of(fault);
         }
     }
 
-    static void tell_of(const std::exception &fault) {
+    C10_NOINLINE static void tell_of(const std::exception &fault) {
         if (has_python_thread()) {
             Gil gil;
             python.attr("skipped")(fault.what());
@@ -87,48 +95,45 @@ class Writing {
     }
 
   private:
-    const Scope *scope_of(Memory &memory, const Tensor &tensor) const {
-        if (scopes.empty() || kind_ == OpKind::statistics) {
+    const Scope *scope_of(Memory &memory, const Span &span) const {
+        const std::vector<Scope> &open = scopes;
+        if (open.empty() || kind_ == OpKind::statistics) {
             return nullptr;
         }
-        const Scope &scope = scopes.back();
-        return !scope.only_parameters || memory.tracked_at(span_of(tensor)).is_parameter ? &scope : nullptr;
+        const Scope &scope = open.back();
+        return !scope.only_parameters || memory.tracked_at(span).is_parameter ? &scope : nullptr;
     }
 
-    // Does all that may run Python, and so cannot hold the lock. False if nothing is left to do.
-    bool prepare(const Tensor &tensor) {
-        bool has_saves = false;
-        bool is_full = false;
-        {
-            Lock lock;
-            if (kind_ == OpKind::collective) {
-                in_flight.add(storage_of(tensor));
-            }
-            Memory *memory = memories.find(storage_of(tensor));
-            if (memory == nullptr || (memory->saves == nullptr && memory->names.empty())) {
-                return false;
-            }
-            const Scope *scope = scope_of(*memory, tensor);
-            write_ = scope != nullptr ? scope->write : own_write();
-            has_saves = memory->saves != nullptr;
-            is_full = !std::exchange(has_rows_, true) && rows.is_full();
-            if (!has_saves && !is_full && write_.place != 0) { // most writes of a step or a broadcast end here
-                add_rows(*memory, tensor, span_of(tensor));
-                return false;
-            }
-            if (has_saves && place_ == 0 && write_.fills_own_save && is_own(*memory->saves)) {
-                place_ = memory->saves->place;
-            }
+    // Does all that may run Python, and so cannot hold the lock.
+    void prepare() {
+        if (write_.place == 0) {
+            write_.place = place_ = current_place();
+        }
+        const bool is_new = has_saves_ && is_first_of_its_kind(meeting());
+        if (is_new || is_full_) {
+            call_python(is_new ? "new_hit" : "hand_over");
+        }
+        is_prepared_ = true;
+    }
+
+    // Chooses `write_`, and says whether it can be recorded without `prepare`, as most writes of a step can.
+    bool choose_write(Memory &memory, const Span &span) {
+        const Scope *scope = scope_of(memory, span);
+        write_ = scope != nullptr ? scope->write : own_write();
+        has_saves_ = memory.saves != nullptr;
+        saved_at_ = has_saves_ ? memory.saves->place : 0;
+        is_full_ = !std::exchange(has_rows_, true) && rows.is_full();
+        if (has_saves_ && place_ == 0 && write_.fills_own_save && is_own(*memory.saves)) {
+            place_ = memory.saves->place;
         }
         if (write_.place == 0) {
-            write_.place = place_ = place_ != 0 ? place_ : current_place();
+            write_.place = place_;
         }
-        const bool is_new = has_saves && (Lock(), places_that_hit.insert(write_.place).second);
-        if ((is_new || is_full) && has_python_thread()) {
-            Gil gil;
-            python.attr(is_new ? "new_hit" : "hand_over")();
-        }
-        return true;
+        return write_.place != 0 && !is_full_ && (!has_saves_ || known_meetings.count(meeting()) != 0);
+    }
+
+    Meeting meeting() const {
+        return static_cast<Meeting>(write_.place) << 32 | static_cast<Meeting>(saved_at_);
     }
 
     Write own_write() {
@@ -150,24 +155,41 @@ class Writing {
                save.birth.number == node.number;
     }
 
-    void record(const Tensor &tensor, const c10::TensorImpl *only) {
+    // False if it has to be called again, after `prepare`.
+    bool record(const Tensor &tensor, const c10::TensorImpl *only) {
+        const bool is_prepared = std::exchange(is_prepared_, false);
         Lock lock;
+        if (kind_ == OpKind::collective && !is_prepared) {
+            in_flight.add(storage_of(tensor));
+        }
         Memory *memory = memories.find(storage_of(tensor));
-        if (memory == nullptr) {
-            return;
+        if (memory == nullptr || (memory->saves == nullptr && memory->names.empty())) {
+            return true;
         }
         const Span span = span_of(tensor);
+        if (!is_prepared && !choose_write(*memory, span)) {
+            return false;
+        }
         add_rows(*memory, tensor, span);
+        if (memory->saves != nullptr) {
+            tell_saves(*memory, span, only);
+        }
+        return true;
+    }
+
+    void tell_saves(Memory &memory, const Span &span, const c10::TensorImpl *only) const {
         SharedCopies shared;
-        for_each_save(*memory, [&](Save &save) {
+        const bool is_of_statistics = kind_ == OpKind::statistics;
+        const auto tell = [&](Save &save) {
             if (write_.fills_own_save && is_own(save)) {
-                save.is_unread = kind_ == OpKind::statistics;
+                save.set_unread(is_of_statistics);
                 save.history.reset();
             } else if (only != nullptr ? save.tensor.unsafeGetTensorImpl() == only
-                                       : !(save.is_unread && kind_ == OpKind::statistics)) {
+                                       : !(save.is_unread && is_of_statistics)) {
                 hit(save, save.span().overlaps(span), shared);
             }
-        });
+        };
+        for_each_save(memory, tell, is_of_statistics);
     }
 
     // A process group's own thread finishes the write of a collective, which has been noted with its line.
@@ -196,14 +218,18 @@ class Writing {
     bool has_node_; // the op saves what it is about to write
     Write write_;
     uint64_t batch_ = 0;
-    Place place_ = 0;
-    bool has_rows_ = false;
+    Place place_ = 0, saved_at_ = 0;
+    bool has_rows_ = false, has_saves_ = false, is_full_ = false, is_prepared_ = false;
 };
 
 constexpr c10::DispatchKeySet below_us(c10::DispatchKeySet::FULL_AFTER, c10::DispatchKey::BackendSelect);
 
 inline bool is_logging() {
     return nesting == 0 && switches.is_on;
+}
+
+inline bool needs_gradient(const Tensor &tensor) {
+    return tensor.defined() && tensor.requires_grad();
 }
 
 struct AnyOp : c10::OperatorKernel {
@@ -227,30 +253,57 @@ struct AnyOp : c10::OperatorKernel {
 
     bool makes_a_node(const c10::IValue *given) const {
         return c10::GradMode::is_enabled() && std::any_of(given, given + arguments, [](const c10::IValue &value) {
-                   return value.isTensor() && value.toTensor().defined() && value.toTensor().requires_grad();
+                   return value.isTensor() && needs_gradient(value.toTensor());
                });
     }
 };
 
-// The ops that a step calls hundreds of times are spared the boxing of their arguments.
+// The ops that a step calls for each layer or parameter are spared the boxing of their arguments.
 template <class Op, class Signature = typename Op::schema> struct FrequentOp;
-template <class Op, class... Others> struct FrequentOp<Op, Tensor &(Tensor &, Others...)> {
-    static Tensor &call(c10::DispatchKeySet keys, Tensor &self, Others... others) {
+
+// These write one tensor, which is the only argument that is not const.
+template <class Op, class... Arguments> struct FrequentOp<Op, Tensor &(Arguments...)> {
+    [[gnu::hot]] static Tensor &call(c10::DispatchKeySet keys, Arguments... arguments) {
         if (is_logging()) {
-            Writing(OpKind::ordinary).to(self);
+            Writing(OpKind::ordinary).to(std::get<Tensor &>(std::tuple<Arguments...>(arguments...)));
         }
         Nested nested;
-        return Op::redispatch(keys & below_us, self, others...);
+        return Op::redispatch(keys & below_us, arguments...);
+    }
+};
+
+// Batch norm.
+template <class Op, class Result, class Maybe>
+struct FrequentOp<Op, Result(const Tensor &, Maybe, Maybe, Maybe, Maybe, bool, double, double)> {
+    [[gnu::hot]] static Result call(c10::DispatchKeySet keys, const Tensor &input, Maybe weight, Maybe bias, Maybe mean,
+                                    Maybe variance, bool is_training, double momentum, double epsilon) {
+        if (is_training && is_logging()) {
+            const bool needs_gradients =
+                needs_gradient(input) || (weight && needs_gradient(*weight)) || (bias && needs_gradient(*bias));
+            Writing writing(OpKind::statistics, needs_gradients && c10::GradMode::is_enabled());
+            for (const auto *statistic : {&mean, &variance}) {
+                if (*statistic) {
+                    writing.to(**statistic);
+                }
+            }
+        }
+        Nested nested;
+        return Op::redispatch(keys & below_us, input, weight, bias, mean, variance, is_training, momentum, epsilon);
     }
 };
 
 inline std::optional<torch::CppFunction> frequent_kernel(const std::string &name) {
 #define GW_FREQUENT(text, op)                                                                                          \
-    if (name == text) {                                                                                                \
+    if (name == (text)) {                                                                                              \
         return torch::CppFunction(TORCH_FN(FrequentOp<at::_ops::op>::call));                                           \
     }
     GW_FREQUENT("aten::add_.Tensor", add__Tensor)
     GW_FREQUENT("aten::mul_.Tensor", mul__Tensor)
+    GW_FREQUENT("aten::mul.out", mul_out)
+    GW_FREQUENT("aten::lerp_.Scalar", lerp__Scalar)
+    GW_FREQUENT("aten::addcmul_", addcmul_)
+    GW_FREQUENT("aten::addcdiv_", addcdiv_)
+    GW_FREQUENT("aten::native_batch_norm", native_batch_norm)
     GW_FREQUENT("aten::copy_", copy_)
     GW_FREQUENT("aten::fill_.Scalar", fill__Scalar)
     GW_FREQUENT("aten::zero_", zero_)
@@ -312,8 +365,10 @@ class Kernels {
         }
         for (const c10::OperatorName &name : names) {
             const auto op = c10::Dispatcher::singleton().findSchema(name);
-            auto kernel = op ? kernel_for(op->schema()) : nullptr;
-            if (kernel && !op->hasKernelForDispatchKey(c10::DispatchKey::BackendSelect)) {
+            if (!op || op->hasKernelForDispatchKey(c10::DispatchKey::BackendSelect)) {
+                continue;
+            }
+            if (auto kernel = kernel_for(op->schema())) {
                 const std::string text = c10::toString(name);
                 auto frequent = frequent_kernel(text);
                 library_for(text.substr(0, text.find(':')))

@@ -25,9 +25,13 @@ def _gather(scalars: list[Tensor]) -> Tensor:
 
 
 def sums_of(tensors: Sequence[Tensor]) -> Tensor:
-    """One number for each tensor that `can_sum`, without a wait. A sum that wraps around needs no wider copy, and
-    does not depend on the order of its terms."""
-    views = [tensor.detach().view(_INTEGERS[tensor.element_size()]) for tensor in tensors if can_sum(tensor)]
+    """One number for each tensor that `can_sum`, without a wait."""
+    return sums_of_all(list(filter(can_sum, tensors)))
+
+
+def sums_of_all(tensors: Sequence[Tensor]) -> Tensor:
+    """A sum that wraps around needs no wider copy, and does not depend on the order of its terms."""
+    views = [tensor.detach().view(_INTEGERS[tensor.element_size()]) for tensor in tensors]
     return _gather([view.sum(dtype=view.dtype) for view in views])
 
 

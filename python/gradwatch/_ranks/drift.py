@@ -59,4 +59,4 @@ class Drift:
             for name, value in zip(names, sums):
                 self._native.record_checksum(identity, moment, model, name, value, site)
 
-        self._session.audits.read_later(checksums.sums_of(parameters), record)
+        self._session.audits.read_later(checksums.sums_of_all(parameters), record)

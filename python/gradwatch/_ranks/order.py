@@ -142,7 +142,7 @@ class Order:
         number = group.number()
         mismatch = self.catch_up(group, step, number)
         group.hidden = None
-        if number > group.posted:
+        if number > group.posted and number == group.hidden_from:  # takes back the tentative call
             self.boards.post(CALLS, group.key, number, 0, step, b"")
         return mismatch
 

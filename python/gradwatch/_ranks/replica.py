@@ -91,6 +91,7 @@ class Replica:
         self.serial = next(_serials)
         self.wrapper, self._module = weakref.ref(wrapper), weakref.ref(wrapper.module)
         self.group: Group | None = None
+        self.label: str | None = None  # the model's, once that is settled
         self.was_called = False
         self.world_size = wrapper.process_group.size()
         named = named_parameters(wrapper.module)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any, Callable, NamedTuple, Protocol, TypedDict, Union
 
 from .._internals import Node, Tensor
-from .._shim import Cause
 
 Place = int  # of `places`; 0 is nowhere
 Answer = Union[bool, None, Tensor]  # None if unknown, and a tensor while only the device knows
@@ -63,8 +62,8 @@ class Slot(NamedTuple):
 class Scope(NamedTuple):
     """A call that gives its cause to the writes inside it."""
 
-    cause: Cause
-    silent_cause: Cause  # of those that move no version
+    cause: int
+    silent_cause: int  # of those that move no version
     changes: bool | None = None
     has_one_place: bool = True  # all its writes are PyTorch's own, so the call's line is theirs
     only_parameters: bool = False

@@ -42,10 +42,8 @@ class Naming:
             return trace.label_id(None, None, shape), tensor_id in self._shapes
         return trace.label_id(name.model, name.qualified, shape), name.label.is_settled
 
-    def require(self, tensors: list[Tensor], model: Module | None = None) -> None:
-        """Call before a write to parameters or buffers, of the given model if it is known."""
-        if self._log.are_named(tensors):
-            return
+    def find_names(self, tensors: list[Tensor], model: Module | None = None) -> None:
+        """For parameters or buffers of which some have no name yet, of the given model if it is known."""
         if model is None:
             self.search()
         else:

@@ -97,6 +97,10 @@ class Callbacks:
     def hand_over(self) -> None:
         self._module.hand_over(self.session.trace.is_open)
 
+    @_contained(None)
+    def site(self, place: Place) -> Site:
+        return self._places[place].site
+
     @_contained(0)
     def site_id(self, place: Place) -> int:
         return self.session.trace.site_id(self._places[place].site)
@@ -146,6 +150,7 @@ class NativeLog:
         self.name: Callable[[Tensor, bool], int] = module.name
         self.are_named: Callable[[list[Tensor]], bool] = module.are_named
         self.sweep: Callable[[], list[int]] = module.sweep
+        self.enter_scope: Callable[[Scope, list[Tensor]], None] = module.enter_scope
         self.leave_scope: Callable[[], None] = module.leave_scope
         self.begin_backward: Callable[[Sequence[Any]], bool] = module.begin_backward
         self.end_backward: Callable[[], list[Save]] = module.end_backward
@@ -159,15 +164,12 @@ class NativeLog:
         causes = [trace.cause_number(cause) for cause in _CAUSES]
         module.start(callbacks, causes, trace.options.protect, internals.TENSOR_BASE, torch._C._FunctionBase)
         trace.before_record = functools.partial(module.hand_over, True)
+        trace.add_event, session.here = module.record_event, module.here
         session.audits.on_switch = module.set_audited
         session.loop.after_step.append(self._after_step)
         session.guard.on_fault.append(self._after_fault)
         session.after_fork(self._connect)
         atexit.register(module.pause)
-
-    def enter_scope(self, scope: Scope, tensors: list[Tensor]) -> None:
-        number = self._session.trace.cause_number
-        self.module.enter_scope(number(scope.cause), number(scope.silent_cause), *scope[2:])
 
     def stale_saves_of(self, node: Node, has_failed: bool) -> list[Slot]:
         return [each for slot in slots_of(node) for each in self._peek(node, slot)]
@@ -181,8 +183,9 @@ class NativeLog:
 
     def _connect(self) -> None:
         trace = self._session.trace
-        functions = trace.library.gw_torch_position, trace.library.gw_torch_write
-        self.module.connect_trace(trace.handle.value, *map(_address, functions))
+        library = trace.library
+        functions = map(_address, (library.gw_torch_write, library.gw_torch_event))
+        self.module.connect_trace(trace.handle.value, library.gw_torch_position(trace.handle), *functions)
 
     def _after_step(self) -> None:
         if self.module.end_step() > _BYTES_WORTH_A_NOTE:
@@ -200,5 +203,5 @@ class NativeLog:
         trace = self._session.trace
         atexit.unregister(self.module.pause)
         self.module.hand_over(trace.is_open)
-        trace.before_record = lambda: None
+        trace.forget_log()
         self.module.stop()

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+import functools
+from typing import Any, Callable
 
 import torch
 
@@ -15,24 +16,6 @@ from .log import Log, Scope
 from .naming import Naming
 
 
-def _moves_parameters(optimizer: Any) -> bool:
-    for group in optimizer.param_groups:
-        rate = group.get("lr")
-        if not isinstance(rate, (int, float)) or rate != 0:
-            return True
-    return False
-
-
-def _scope_of_step(optimizer: Any) -> Scope:
-    """A step that bumps no version is a fused kernel, or else someone's own optimizer that writes through `.data`."""
-    kind = type(optimizer)
-    is_pytorchs = kind.__module__.startswith("torch.")
-    is_kernel = is_pytorchs or "Fused" in kind.__name__ or any(group.get("fused") for group in optimizer.param_groups)
-    silent_cause = Cause.OPTIMIZER_STEP if is_kernel else Cause.UNTRACKED_WRITE
-    changes = True if _moves_parameters(optimizer) else None
-    return Scope(Cause.OPTIMIZER_STEP, silent_cause, changes, has_one_place=is_pytorchs, only_parameters=True)
-
-
 def _state_of(module: Any) -> list[Tensor]:
     return [*module.parameters(), *module.buffers()]
 
@@ -40,6 +23,10 @@ def _state_of(module: Any) -> list[Tensor]:
 class Writers:
     def __init__(self, session: Session, log: Log, naming: Naming) -> None:
         self._session, self._log, self._naming = session, log, naming
+        self._scope_of_step: Callable[[type, bool, bool], Scope]
+        self._scope_of_step = functools.lru_cache(maxsize=64)(self._choose_scope_of_step)
+        self._receiving = self._scope(Cause.DDP_BUFFER_BROADCAST)
+        self._sending = self._receiving._replace(changes=False)
 
     def attach(self) -> None:
         session = self._session
@@ -53,29 +40,48 @@ class Writers:
                 (source.DistributedDataParallel, "_sync_module_buffers", self._observe_broadcast),
             )
 
+    def _scope(self, cause: Cause, silent_cause: Cause | None = None) -> Scope:
+        number = self._session.trace.cause_number
+        return Scope(number(cause), number(silent_cause or cause))
+
+    def _choose_scope_of_step(self, kind: type, is_fused: bool, moves_parameters: bool) -> Scope:
+        """A step that bumps no version is a fused kernel, or a hand-written optimizer that writes through `.data`."""
+        is_pytorchs = kind.__module__.startswith("torch.")
+        is_kernel = is_pytorchs or is_fused or "Fused" in kind.__name__
+        scope = self._scope(Cause.OPTIMIZER_STEP, None if is_kernel else Cause.UNTRACKED_WRITE)
+        return scope._replace(changes=moves_parameters or None, has_one_place=is_pytorchs, only_parameters=True)
+
     def _within(self, scope: Scope, tensors: list[Tensor], model: Any = None) -> Observation:
-        self._naming.require(tensors, model)
-        self._log.enter_scope(scope, tensors)
+        log = self._log
+        if not log.are_named(tensors):
+            self._naming.find_names(tensors, model)
+        log.enter_scope(scope, tensors)
         try:
             yield
         finally:
-            self._log.leave_scope()
+            log.leave_scope()
 
     def _observe_step(self, step: Step) -> Observation:
-        return self._within(_scope_of_step(step.optimizer), step.parameters)
+        is_fused = moves_parameters = False
+        for group in step.optimizer.param_groups:
+            rate = group.get("lr")
+            if not isinstance(rate, (float, int)) or rate != 0:
+                moves_parameters = True
+            if group.get("fused"):
+                is_fused = True
+        return self._within(self._scope_of_step(type(step.optimizer), is_fused, moves_parameters), step.parameters)
 
     def _observe_load(self, module: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
-        yield from self._within(Scope(Cause.LOAD_STATE, Cause.LOAD_STATE), _state_of(module))
+        yield from self._within(self._scope(Cause.LOAD_STATE), _state_of(module))
 
     def _observe_initial_sync(self, module: Any, *_args: Any, **_kwargs: Any) -> Observation:
         state = _state_of(module)
         if state:
             self._session.trace.open(state[0])
         self._naming.name_model(module)
-        yield from self._within(Scope(Cause.DDP_INITIAL_SYNC, Cause.DDP_INITIAL_SYNC), state, module)
+        yield from self._within(self._scope(Cause.DDP_INITIAL_SYNC), state, module)
 
     def _observe_broadcast(self, wrapper: Any, authoritative_rank: int) -> Observation:
         """By now the wrapper has looked up which tensors its buffers are."""
         is_sender = wrapper.process_group.rank() == authoritative_rank and "buffer_hook" not in vars(wrapper)
-        scope = Scope(Cause.DDP_BUFFER_BROADCAST, Cause.DDP_BUFFER_BROADCAST, False if is_sender else None)
-        yield from self._within(scope, wrapper.modules_buffers, wrapper)
+        yield from self._within(self._sending if is_sender else self._receiving, wrapper.modules_buffers, wrapper)

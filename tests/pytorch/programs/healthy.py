@@ -304,6 +304,19 @@ def forwards_on_other_threads():
 
 
 @program
+def many_saves_and_writes_on_threads_at_once():
+    """The threads compete for the write log's lock, and together save more than its pools hold."""
+    weight = torch.randn(4, requires_grad=True)
+
+    def forward(scale):
+        return torch.stack([(weight * torch.full((4,), scale).add_(index)).tanh_() for index in range(2200)]).sum()
+
+    with ThreadPoolExecutor(4) as pool:
+        losses = list(pool.map(forward, (0.1, 0.2, 0.3, 0.4)))
+    return [torch.autograd.grad(loss, weight)[0] for loss in losses]
+
+
+@program
 def second_derivative_made_on_another_thread():
     """As on a GPU. The state dict makes the weights look as if a graph held them."""
     model = nn.Sequential(nn.Linear(4, 4), nn.Tanh(), nn.Linear(4, 4))

@@ -34,8 +34,6 @@ from .mode import Mode
 from .saves import Memory, PythonSave, is_plain
 
 _KEY = "gradwatch"
-_OP = Scope(Cause.INPLACE_OP, Cause.UNTRACKED_WRITE)
-_STATISTICS = Scope(Cause.RUNNING_STATS_UPDATE, Cause.RUNNING_STATS_UPDATE, changes=True)
 
 
 class _PerThread(threading.local):
@@ -67,6 +65,10 @@ class PythonLog:
         self._looked_at: list[PythonSave] = []
         self._stale: weakref.WeakSet[PythonSave] = weakref.WeakSet()
         self._swept: list[int] = []
+
+        number = session.trace.cause_number
+        self._op = Scope(number(Cause.INPLACE_OP), number(Cause.UNTRACKED_WRITE))
+        self._statistics = Scope(number(Cause.RUNNING_STATS_UPDATE), number(Cause.RUNNING_STATS_UPDATE), changes=True)
 
         mode = Mode(session.guard, self._observe_call)
         slots.guard_unpack_hooks(session.patch)
@@ -154,14 +156,13 @@ class PythonLog:
             save.before_write()
         place = self._places.number(sites.here()) if any(memory for _, memory, _ in targets) else 0
         yield
-        number = self._session.trace.cause_number
         for tensor, memory, version in targets:
             is_idle = scope.only_parameters and tensor.grad is None
             if memory is None or (is_idle and tensor._version == version):
                 continue
             hit: Any = {"place": place, "seq": 0, "overlaps": True, "is_inside": False, "changes": scope.changes}
-            silent: Hit = {**hit, "had_changed": None, "bumped": False, "cause": number(scope.silent_cause)}  # type: ignore[typeddict-item]
-            bumping: Hit = {**silent, "bumped": True, "cause": number(scope.cause)}
+            silent: Hit = {**hit, "had_changed": None, "bumped": False, "cause": scope.silent_cause}  # type: ignore[typeddict-item]
+            bumping: Hit = {**silent, "bumped": True, "cause": scope.cause}
             for save in list(memory.saves):
                 save.after_write(silent, bumping)
                 self._stale.add(save)
@@ -189,7 +190,7 @@ class PythonLog:
             return
         inputs = tensors_in([args, list(kwargs.values())])
         older = set(_nodes_of(inputs + [tensor._base for tensor in targets if tensor._base is not None]))
-        writing = self._write(_STATISTICS if statistics else _OP, targets)
+        writing = self._write(self._statistics if statistics else self._op, targets)
         next(writing)
         result = yield
         next(writing, None)
