@@ -6,7 +6,6 @@ import functools
 import multiprocessing.util
 import sys
 import threading
-import time
 import traceback
 from typing import Any, Callable
 
@@ -28,14 +27,6 @@ from .watch import Watch
 from .whereabouts import Wait, site_among
 
 _SOME_CALL = Wait("a collective")
-
-
-def let_collectives_end() -> None:
-    """A reducer that outlives its process group joins gloo's threads while it holds the interpreter's lock. That
-    deadlocks if one of them is still dropping a Python object that its last collective captured. PyTorch 2.13 has this
-    race on its own, but our mode is one more such object, and we must not be what tips a job into it."""
-    if not torch.distributed.is_initialized():
-        time.sleep(0.1)
 
 
 class Collectives:
@@ -155,7 +146,7 @@ class Collectives:
             self._is_shadowing = False
 
     def _observe_collective(self, method: Method, process_group: Any, /, *args: Any, **_kwargs: Any) -> Observation:
-        site, outputs = sites.here(), tensors_in(args[:1])
+        site, outputs = self._session.here(), tensors_in(args[:1])
         size = sum(tensor.numel() * tensor.element_size() for tensor in outputs)
         self._session.trace.record_event(Event.COLLECTIVE, site, name=method.kind, size=size)
         self.exchanges.add(method, outputs)
@@ -191,7 +182,8 @@ class Collectives:
             return
         kind = calls.BUFFERS if self.forward_purpose else calls.STATE
         size = sum(map(torch.Tensor.numel, tensors))
-        call = Call(kind, size, "values", src, None, self.forward_purpose, sites.here(), False, self._is_shadowing)
+        site = self._session.here()
+        call = Call(kind, size, "values", src, None, self.forward_purpose, site, False, self._is_shadowing)
         yield from self._wait(team, team.post(group, call))
 
     def _observe_constructor(self, process_group: Any, /, *_args: Any, **_kwargs: Any) -> Observation:

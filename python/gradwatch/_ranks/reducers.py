@@ -20,7 +20,7 @@ from .._session import Session
 from .._shim import Event
 from . import calls, causes, errors
 from .calls import Call
-from .collectives import Collectives, let_collectives_end
+from .collectives import Collectives
 from .order import Group
 from .replica import GradientState, Origin, Replica, leaves_below, states_of
 from .team import is_from_backend
@@ -93,6 +93,7 @@ class Reducers:
         if not self._follows_checkpoints:
             self._follows_checkpoints = True
             self._session.observe("checkpoints", (CheckpointFunction, "apply", errors.observe_checkpoint))
+        _let_group_outlive_reducer(wrapper)
         replica = Replica(wrapper)
         if replica.world_size > 1 and not self._sees_reducers:
             return replica
@@ -132,7 +133,6 @@ class Reducers:
 
     def _observe_creation(self, wrapper: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
         yield
-        weakref.finalize(wrapper, let_collectives_end)
         self._add(wrapper)
 
     def _follow_averagers(self) -> None:
@@ -167,9 +167,15 @@ class Reducers:
         yield
 
     def _observe_forward(self, wrapper: Any, /, *_args: Any, **_kwargs: Any) -> Observation:
-        site, collectives, has_grad = sites.here(), self._collectives, torch.is_grad_enabled()
-        self._session.trace.record_event(Event.FORWARD, site, self._session.models.label(wrapper))
+        session, collectives = self._session, self._collectives
+        site, has_grad = session.here(), torch.is_grad_enabled()
         replica = self._replicas.get(id(vars(wrapper).get("reducer")))
+        label = None if replica is None else replica.label
+        if label is None:
+            label = session.models.label(wrapper)
+            if replica is not None and session.models.is_settled(wrapper):
+                replica.label = label
+        session.trace.record_event(Event.FORWARD, site, label)
         if self._probed:
             self._stop_probing()
         if replica is None:
@@ -208,7 +214,7 @@ class Reducers:
         group = None if replica is None or replica.has_rebuilt_buckets else self.group_of(replica)
         if replica is None or team is None or group is None:
             return
-        call = Call(calls.BUCKETS, purpose=self._collectives.forward_purpose, site=sites.here())
+        call = Call(calls.BUCKETS, purpose=self._collectives.forward_purpose, site=self._session.here())
         team.hide(group, call, lambda: replica.reductions > 0 and replica.waits_for_all and replica.awaited is None)
         try:
             has_rebuilt = yield
@@ -227,8 +233,10 @@ class Reducers:
             return
         if backward.is_outermost and not backward.accumulates:
             self._follow_differentiation(backward)
-        watched = self._watched if backward.accumulates else ()
-        unreached = [(replica, before) for replica, before in watched if not replica.has_reached_all(before)]
+        unreached = []
+        for replica, before in self._watched if backward.accumulates else ():
+            if not replica.has_reached_all(before):
+                unreached.append((replica, before))
         try:
             yield
         except CallFailed as failure:
@@ -324,6 +332,14 @@ class Reducers:
             callback(replicas[-1])
         errors.explain_unfinished(self._session, replicas[-1], error, site)
         return True
+
+
+def _let_group_outlive_reducer(wrapper: Any) -> None:
+    """Freeing a gloo group joins its threads, which may need the interpreter's lock to drop their last collective. The
+    group's Python object lets go of the lock for that. A reducer does not, so PyTorch 2.13 can deadlock if a reducer
+    is the last to hold the group. The race is PyTorch's own, but our timing must not be what tips a job into it."""
+    for holder in filter(None, map(vars(wrapper).get, ("reducer", "logger"))):  # the logger holds the reducer
+        weakref.finalize(holder, id, wrapper.process_group).atexit = False
 
 
 def _will_reduce(replicas: list[Replica], backward: Backward) -> bool:

@@ -16,6 +16,12 @@ def test_a_correct_job_is_left_as_it_is(play, ranks):
     assert not list(job.temporary.glob("gradwatch-boards*"))
 
 
+def test_a_wrapper_can_be_freed_after_its_group_while_gloo_is_busy(play):
+    job = play("ending.py free_wrapper_last")
+    job.assert_quiet()
+    assert job.outputs == ["freed\n"] * 2
+
+
 @pytest.mark.parametrize("pytorch", ["current"], indirect=True)
 def test_under_trainer_libraries_only_the_bypass_is_reported(play):
     job = play("trainers.py healthy_and_then_bypassing")
