@@ -306,10 +306,14 @@ static void report_coverage(gw_results *results, const gw_sim *sim) {
 
 void gw_report_run(gw_results *results, const gw_runner *runner, void *program, gw_sim *sim) {
     fix_search fixer = {results, runner, program, sim, g_array_new(FALSE, FALSE, sizeof(gw_patch)), 0};
-    for (guint i = 0; i < sim->findings->len; i++) {
-        const gw_sim_finding *found = sim->findings->pdata[i];
-        if (!found->masked) {
-            report_finding(&fixer, found);
+    /* Of two ways to one finding the first is reported, so one that needs no options goes first. */
+    for (int needs_options = 0; needs_options <= 1; needs_options++) {
+        for (guint i = 0; i < sim->findings->len; i++) {
+            const gw_sim_finding *found = sim->findings->pdata[i];
+            const gw_sim_host *host = sim->setup.host;
+            if (!found->masked && (host && host->needs && host->needs(sim, found->paths)) == needs_options) {
+                report_finding(&fixer, found);
+            }
         }
     }
     for (guint i = 0; i < sim->notes->len; i++) {

@@ -151,6 +151,7 @@ static gw_guard waits_for(gw_sim *sim, const gw_sim_part *part, gw_guard paths) 
 static gw_guard find_unused(gw_sim *sim, gw_sim_module *wrapper, gw_guard paths) {
     gw_guard unfinished = GW_NEVER;
     g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     unsigned count = 0;
     unsigned facts = GW_FACT_UNUSED_PARAMETER;
     const gw_sim_tensor *ready = NULL;
@@ -166,10 +167,11 @@ static gw_guard find_unused(gw_sim *sim, gw_sim_module *wrapper, gw_guard paths)
         parameter->was_waited_for = true;
         /* A forward of the C runtime has one output, so DDP's search from it finds whatever the loss leaves out. */
         facts |= sim->setup.is_pytorch && parameter->used_at > wrapper->ddp.armed_at ? GW_FACT_OUTPUT_NOT_IN_LOSS : 0;
-        if (count++ < NAMES_IN_A_MESSAGE) {
-            const gw_sim_storage *storage = parameter->storage;
-            g_autofree char *name =
-                storage->holder ? gw_sim_qualified_name(storage->holder, storage->name, wrapper) : NULL;
+        const gw_sim_storage *storage = parameter->storage;
+        g_autofree char *name = storage->holder ? gw_sim_qualified_name(storage->holder, storage->name, wrapper) : NULL;
+        /* Other paths may have built the same part by themselves. */
+        bool is_new = !name || g_hash_table_add(named, g_strdup(name));
+        if (is_new && count++ < NAMES_IN_A_MESSAGE) {
             g_string_append_printf(names, "%s%s", count > 1 ? ", " : "", name ? name : "a parameter");
         }
     }

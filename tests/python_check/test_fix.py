@@ -134,3 +134,25 @@ def test_the_fixed_founding_programs_train_on_two_ranks_with_the_true_gradients(
     finally:
         for rank in ranks:
             rank.kill()
+
+
+@pytest.mark.parametrize(
+    ("write", "edited"),
+    [
+        ("y += x", "y = y + x"),
+        ("y *= 1 - x", "y = y * (1 - x)"),
+        ("y = F.dropout(y, inplace=True)", "y = F.dropout(y, inplace=False)"),
+        ("alias = y\ny += x", None),
+    ],
+)
+def test_a_write_is_made_out_of_place_unless_another_name_may_wait_for_it(gradwatch, tmp_path, write, edited):
+    text = "import torch\nimport torch.nn.functional as F\nx = torch.ones(4, requires_grad=True)\n"
+    text += f"y = x.sigmoid()\n{write}\ny.sum().backward()\n"
+    (tmp_path / "train.py").write_text(text)
+    (finding,) = json.loads(gradwatch("check", "--format", "json", "train.py").stdout)["findings"]
+    (offered,) = [fix for fix in finding["fixes"] if fix["id"] == "out-of-place"]
+    lines = text.splitlines(keepends=True)
+    for edit in reversed(offered["edits"]):
+        line = lines[edit["line"] - 1]
+        lines[edit["line"] - 1] = line[: edit["column"] - 1] + edit["text"] + line[edit["end_column"] - 1 :]
+    assert "".join(lines) == text.replace(write, edited or write)

@@ -49,3 +49,40 @@ def test_a_note_says_what_it_depends_on(check, write, name, words):
     notes = check("--torch", "2.4").report["notes"]
     assert notes
     assert all(words in note["message"] for note in notes)
+
+
+def test_a_command_keeps_all_its_options(check, write):
+    options = "".join(f"@click.option('--option-{i}', default={i})\n" for i in range(40))
+    body = """\
+def main(**options):
+    loss = torch.ones(1, requires_grad=True).exp()
+    loss.backward(retain_graph=options["option_39"] == 39)
+    loss.backward()
+
+main()
+"""
+    write({"train.py": f"import click, torch\n@click.command()\n{options}{body}"})
+    assert check("train.py", "--", "--option-39", "0").found == [("GW006", "train.py", 46)]
+    assert check("train.py", "--", "--option-38", "0").found == []
+
+
+def test_a_file_does_not_hide_the_package_of_its_own_name(check, write):
+    write(
+        {
+            "gan/__init__.py": "from gan.gan import twice\n",
+            "gan/gan.py": "from gan.steps import once\n\ndef twice(loss):\n    once(loss)\n    once(loss)\n",
+            "gan/steps.py": "def once(loss):\n    loss.backward()\n",
+            "gan/cli.py": "import torch\nfrom gan import twice\n\ntwice(torch.ones(1, requires_grad=True).exp())\n",
+        }
+    )
+    assert check("gan/cli.py").found == [("GW006", "steps.py", 2)]
+
+
+def test_a_model_too_large_to_follow_is_sampled(check, write):
+    blocks = "nn.Sequential(*[nn.Sequential(*[nn.Linear(4, 4) for _ in range(120)]) for _ in range(20)])"
+    text = f"import torch\nfrom torch import nn\n\nmodel = {blocks}\nx = torch.randn(4)\n"
+    text += "for _ in [0] * 200:\n    x = model(x)\nx.sum().backward()\nx.sum().backward()\n"
+    write({"train.py": text})
+    result = check("train.py")
+    assert result.found == [("GW006", "train.py", 9)]
+    assert any("a few of its layers stand for all" in note["message"] for note in result.report["notes"])

@@ -2,6 +2,7 @@
  * Edits insert only ASCII, and the file's own line ends and indents, so its encoding and layout stay as they are. */
 #include "analyzer/python/entries/edits.h"
 
+#include "analyzer/python/entries/program.h"
 #include "analyzer/python/evaluator/sites.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ enum { LAST_POSITIONAL_BEFORE_OPTIONS = 4 }; /* DistributedDataParallel(module, 
 typedef struct {
     gw_results *results;
     const gw_py_site *site;
+    const gw_py_node *tree, *saved_by; /* only for an edit out of place */
     const char *file, *source;
     size_t size;
     GArray *edits;
@@ -22,7 +24,11 @@ typedef struct {
 
 bool gw_py_propose(gw_sim *sim, const gw_sim_finding *finding, gw_remedy remedy, unsigned level, gw_patch *patch) {
     sim->reads_world_size = true; /* a script has many ways to ask, so every edit is also tried on one process */
-    return gw_propose_patch(sim, finding, remedy, level, patch);
+    bool is_proposed = gw_propose_patch(sim, finding, remedy, level, patch);
+    if (is_proposed && remedy == GW_REMEDY_OUT_OF_PLACE && finding->saved) {
+        patch->other = finding->saved->site;
+    }
+    return is_proposed;
 }
 
 static const char *line_start(const editor *e, uint32_t line) {
@@ -105,11 +111,14 @@ static const gw_py_node *argument_at(const editor *e, uint32_t index) {
     return is_wrapped ? gw_py_child(node, 0) : node;
 }
 
+static bool is_primary(const gw_py_node *node) {
+    return node->kind == GW_PY_NAME || node->kind == GW_PY_ATTRIBUTE || node->kind == GW_PY_SUBSCRIPT ||
+           node->kind == GW_PY_CALL;
+}
+
 static bool append_to(const editor *e, const gw_py_node *node, const char *suffix) {
     extent range = extent_of(e, node);
-    bool is_primary = range.end && (node->kind == GW_PY_NAME || node->kind == GW_PY_ATTRIBUTE ||
-                                    node->kind == GW_PY_SUBSCRIPT || node->kind == GW_PY_CALL);
-    return is_primary && replace(e, range.end, range.end, suffix);
+    return range.end && is_primary(node) && replace(e, range.end, range.end, suffix);
 }
 
 static bool set_keyword(const editor *e, const char *name, const char *value) {
@@ -205,11 +214,72 @@ static bool edit_unwrap(const editor *e) {
            positional_count(e->site->node) > 0 && replace(e, call.begin, call.end, module);
 }
 
-bool gw_py_edit(G_GNUC_UNUSED void *program, gw_results *results, const gw_patch *patch, GArray *edits) {
+/* NULL for the first of its block. */
+static const gw_py_node *statement_before(const gw_py_node *node, const gw_py_node *statement) {
+    const gw_py_node *found = NULL;
+    for (uint32_t i = 0; i < node->count && !found; i++) {
+        if (gw_py_child(node, i) == statement) {
+            return i ? gw_py_child(node, i - 1) : NULL;
+        }
+        found = statement_before(gw_py_child(node, i), statement);
+    }
+    return found;
+}
+
+static bool assigns_only(const gw_py_node *statement, const gw_py_node *name) {
+    const gw_py_node *target =
+        statement->kind == GW_PY_ASSIGN && statement->count == 2 ? gw_py_child(statement, 1) : NULL;
+    return target && target->kind == GW_PY_NAME && name->kind == GW_PY_NAME && target->text == name->text;
+}
+
+/* Whether the statement before has just computed this variable, by the very call that saved it. No other name is then
+ * waiting for the write. */
+static bool is_fresh(const editor *e, const gw_py_node *name) {
+    const gw_py_node *before = e->tree ? statement_before(e->tree, e->site->statement) : NULL;
+    if (!before || !assigns_only(before, name)) {
+        return false;
+    }
+    return gw_py_child(before, 0) == e->saved_by;
+}
+
+/* `x += y` becomes `x = x + y`, and `x = f(x, inplace=True)` loses its flag. */
+static bool edit_out_of_place(const editor *e) {
+    const gw_py_node *write = e->site->node;
+    if (write->kind == GW_PY_CALL) {
+        g_autofree char *call = text_of(e, extent_of(e, write));
+        return write->count > 1 && strstr(call, "inplace=True") && gw_py_child(e->site->statement, 0) == write &&
+               assigns_only(e->site->statement, gw_py_child(write, 1)) && is_fresh(e, gw_py_child(write, 1)) &&
+               set_keyword(e, "inplace", "False");
+    }
+    if (write->kind != GW_PY_AUGMENT || !is_fresh(e, gw_py_child(write, 0))) {
+        return false;
+    }
+    extent target = extent_of(e, gw_py_child(write, 0));
+    extent whole = extent_of(e, write);
+    const char *equals = target.end && whole.end ? memchr(e->source + target.end, '=', whole.end - target.end) : NULL;
+    if (!equals || target.begin != whole.begin) {
+        return false;
+    }
+    size_t after = (size_t)(equals - e->source) + 1;
+    g_autofree char *name = text_of(e, target);
+    g_autofree char *sign = g_strstrip(text_of(e, (extent){target.end, after - 1}));
+    const gw_py_node *operand = gw_py_child(write, 1);
+    bool is_bare = is_primary(operand) || operand->kind == GW_PY_INTEGER || operand->kind == GW_PY_REAL;
+    g_autofree char *text = g_strdup_printf(" = %s %s %s", name, sign, is_bare ? "" : "(");
+    return g_str_is_ascii(name) && replace(e, target.end, after + strspn(e->source + after, " \t"), text) &&
+           (is_bare || replace(e, whole.end, whole.end, ")"));
+}
+
+bool gw_py_edit(void *program, gw_results *results, const gw_patch *patch, GArray *edits) {
     editor e = {
         .results = results, .site = (const gw_py_site *)patch->site, .file = patch->site->span.file, .edits = edits};
     e.source = gw_results_source(results, e.file, &e.size);
     const gw_py_node *call = e.site->node;
+    if (patch->remedy == GW_REMEDY_OUT_OF_PLACE && patch->other && !patch->within) {
+        e.tree = gw_py_read_source(((gw_py_program *)program)->setup.reader, e.file)->tree;
+        e.saved_by = ((const gw_py_site *)patch->other)->node;
+        return edit_out_of_place(&e);
+    }
     if (patch->within || call->kind != GW_PY_CALL) {
         return false;
     }

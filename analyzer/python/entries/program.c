@@ -19,11 +19,13 @@ static const struct {
     gw_py_variation variation;
     branching tests;
     uint64_t steps, guard_work;
+    bool samples_layers;
 } attempts[] = {
-    {GW_PY_VARY_ALL, EVERYWHERE, STEPS / 4, GUARD_WORK / 8},
-    {GW_PY_VARY_ALL, ON_THE_SPINE, STEPS / 2, GUARD_WORK / 2},
-    {GW_PY_VARY_NEEDED, ON_THE_SPINE, STEPS / 2, GUARD_WORK},
-    {GW_PY_VARY_NEEDED, NOWHERE, STEPS, GUARD_WORK},
+    {GW_PY_VARY_ALL, EVERYWHERE, STEPS / 4, GUARD_WORK / 8, false},
+    {GW_PY_VARY_ALL, ON_THE_SPINE, STEPS / 2, GUARD_WORK / 2, false},
+    {GW_PY_VARY_NEEDED, ON_THE_SPINE, STEPS / 2, GUARD_WORK, false},
+    {GW_PY_VARY_NEEDED, NOWHERE, STEPS, GUARD_WORK, false},
+    {GW_PY_VARY_NEEDED, NOWHERE, STEPS / 2, GUARD_WORK, true},
 };
 
 static const char *entry_name(const gw_py_program *program) {
@@ -94,7 +96,7 @@ static gw_py_run *new_run(const gw_py_program *program, gw_trial *trial, bool al
     setup.natives = gw_py_intrinsics;
     setup.script = program->file->path;
     setup.defers_globals = program->kind != GW_PY_SCRIPT;
-    setup.samples_loops = program->kind == GW_PY_LAYERS;
+    setup.samples_loops |= program->kind == GW_PY_LAYERS;
     setup.trial = trial;
     setup.alone = alone;
     const gw_py_node *start = program->kind == GW_PY_TRAINER ? program->targets->function : NULL;
@@ -133,6 +135,7 @@ static void prepare_attempt(gw_py_program *program, size_t attempt, const gw_py_
     setup->variation = program->kind == GW_PY_LAYERS ? GW_PY_VARY_NOTHING : attempts[attempt].variation;
     setup->budget = program->kind == GW_PY_LAYERS ? STEPS_FOR_A_LAYER : attempts[attempt].steps;
     setup->guard_budget = attempts[attempt].guard_work;
+    setup->samples_loops = attempts[attempt].samples_layers;
     if (!failed) {
         return;
     }
@@ -172,14 +175,19 @@ gw_py_run *gw_py_run_program(gw_py_program *program) {
     bool dropped_options = false;
     for (size_t attempt = 0; attempt < G_N_ELEMENTS(attempts) && (!run || run->sim.stopped); attempt++) {
         bool has_few_paths = run && run->options->len == 0 && GW_PY_GUARDS(run)->work < GUARD_WORK / 100;
-        attempt = has_few_paths ? G_N_ELEMENTS(attempts) - 1 : attempt;
+        if (attempts[attempt].samples_layers && !run->forwards) {
+            break; /* a runaway loop, and no large model */
+        }
+        attempt = has_few_paths ? MAX(attempt, G_N_ELEMENTS(attempts) - 2) : attempt;
         dropped_options |= run && attempts[attempt].variation != GW_PY_VARY_ALL && has_free_options(run);
         prepare_attempt(program, attempt, run);
         g_clear_pointer(&run, gw_py_run_free);
         run = run_past_checks(program);
     }
     bool is_narrow = dropped_options || (program->setup.followed && g_hash_table_size(program->setup.followed) == 0);
-    if (is_narrow && !run->sim.stopped && run->backwards) {
+    if (program->setup.samples_loops && !run->sim.stopped && run->backwards) {
+        gw_sim_add_note(&run->sim, NULL, "this model is too large to follow, so a few of its layers stand for all");
+    } else if (is_narrow && !run->sim.stopped && run->backwards) {
         gw_sim_add_note(
             &run->sim, NULL, "this program has too many paths to follow them all, so %s",
             dropped_options

@@ -73,12 +73,10 @@ static void report(gw_py_review *review, gw_py_program *program, gw_py_run *run)
     }
 }
 
-/* A file that only tries out its own layers has not shown that they can be trained. */
-static void forget_own_layers(gw_py_run *run, const gw_py_file *file) {
-    g_autoptr(GArray) layers = gw_py_classes_with(file, "forward", true);
-    for (guint i = 0; i < layers->len; i++) {
-        g_hash_table_remove(run->entered, g_array_index(layers, gw_py_target, i).function);
-    }
+/* A script that only runs layers has not shown that they can be trained. */
+static gboolean is_forward(gpointer node, gpointer file, gpointer context) {
+    (void)file, (void)context;
+    return ((const gw_py_node *)node)->kind == GW_PY_DEF && ((const gw_py_node *)node)->text == gw_py_name.forward;
 }
 
 static void check_program(gw_py_review *review, gw_py_program program) {
@@ -86,7 +84,7 @@ static void check_program(gw_py_review *review, gw_py_program program) {
     program.setup.arguments = program.kind == GW_PY_SCRIPT ? review->setup.arguments : NULL;
     gw_py_run *run = gw_py_run_program(&program);
     if (!run->backwards && program.kind == GW_PY_SCRIPT) {
-        forget_own_layers(run, program.file);
+        g_hash_table_foreach_remove(run->entered, is_forward, NULL);
     }
     if (program.kind != GW_PY_LAYERS) {
         g_hash_table_foreach(run->entered, add_entered, review->entered);

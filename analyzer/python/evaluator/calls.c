@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { DEEPEST_RECURSION = 64 };
+enum { DEEPEST_RECURSION = 64, DEEPEST_UNTESTED_RECURSION = 2 };
 
 static const char *name_of(const gw_py_node *function) {
     return function->has_text ? function->text : "<lambda>";
@@ -51,7 +51,8 @@ static bool has_unknown_made_since(gw_py_run *run, const gw_py_arguments *argume
 /* A function that walks nested data, such as a batch, would call itself for ever on the parts of an unknown. */
 static gw_value stop_recursion(gw_py_run *run, const gw_py_object *function, const gw_py_arguments *arguments) {
     uint32_t running = function->function.running;
-    if (running && !function->function.code.file->is_model && function->function.entered_at_outcome != run->outcomes &&
+    bool may_go_on = function->function.entered_at_outcome != run->outcomes || running > DEEPEST_UNTESTED_RECURSION;
+    if (running && !function->function.code.file->is_model && may_go_on &&
         has_unknown_made_since(run, arguments, function->function.entered_at)) {
         return gw_py_call_unknown(run, gw_py_unknown(run), arguments);
     }
@@ -294,5 +295,9 @@ gw_value gw_py_evaluate_call(gw_py_run *run, const gw_py_node *node) {
 }
 
 gw_value gw_py_helper(gw_py_run *run, const char *name) {
+    return gw_py_attribute(run, gw_py_import_model(run, gw_py_intern("_helpers")), gw_py_intern(name));
+}
+
+gw_value gw_py_builtin(gw_py_run *run, const char *name) {
     return gw_py_global(run, run->builtins, gw_py_intern(name));
 }

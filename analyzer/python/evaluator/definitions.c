@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-enum { MOST_DECORATORS = 16 };
-
 gw_value gw_py_make_function(gw_py_run *run, const gw_py_node *node) {
     const gw_py_node *positional = gw_py_child(gw_py_child(node, 0), 2);
     const gw_py_node *keyword = gw_py_child(gw_py_child(node, 0), 5);
@@ -179,8 +177,8 @@ static bool only_annotates(const gw_py_run *run, const gw_py_node *decorator) {
 void gw_py_execute_definition(gw_py_run *run, const gw_py_node *statement) {
     bool is_class = statement->kind == GW_PY_CLASS;
     uint32_t first = is_class ? 3 : 2;
-    uint32_t count = MIN(statement->count - first, MOST_DECORATORS);
-    gw_value decorators[MOST_DECORATORS];
+    uint32_t count = statement->count - first;
+    g_autofree gw_value *decorators = g_new(gw_value, count);
     for (uint32_t i = 0; i < count; i++) {
         const gw_py_node *decorator = gw_py_child(statement, first + i);
         decorators[i] = only_annotates(run, decorator) ? gw_py_unknown(run) : gw_py_evaluate(run, decorator);

@@ -77,7 +77,9 @@ gw_value gw_py_evaluate_call(gw_py_run *run, const gw_py_node *node);
 gw_value gw_py_instantiate(gw_py_run *run, gw_py_object *class_, const gw_py_arguments *arguments);
 gw_value gw_py_allocate(gw_py_run *run, gw_py_object *class_);
 void gw_py_run_generator(gw_py_run *run, const gw_py_object *generator, gw_py_consumer consumer);
-/* A function of models/builtins.py, by the name that it has there. */
+/* A name of models/builtins.py. */
+gw_value gw_py_builtin(gw_py_run *run, const char *name);
+/* A function of models/_helpers.py. */
 gw_value gw_py_helper(gw_py_run *run, const char *name);
 
 /* A function of the module `_gw`. */

@@ -75,7 +75,7 @@ bool gw_py_raise_if_awaited(gw_py_run *run, const char *name) {
     if (!run->handler || !gw_py_is_awaited(run, name)) {
         return false;
     }
-    gw_py_raise(run, gw_py_helper(run, name));
+    gw_py_raise(run, gw_py_builtin(run, name));
     return GW_PY_PATH(run) == GW_NEVER;
 }
 
@@ -88,7 +88,7 @@ static gw_value test_caught(gw_py_run *run, const gw_value *values, const void *
     (void)context;
     gw_py_object *raised = gw_py_as(values[0], GW_PY_IS_CLASS);
     raised = raised ? raised : gw_py_type_of(run, values[0]);
-    raised = raised ? raised : gw_py_helper(run, "Exception").pointer;
+    raised = raised ? raised : gw_py_builtin(run, "Exception").pointer;
     const gw_py_object *several = gw_py_as_sequence(values[1]);
     bool is_caught = !several && gw_py_inherits(raised, gw_py_as(values[1], GW_PY_IS_CLASS));
     for (uint32_t i = 0; several && i < several->list.items.count; i++) {
@@ -139,7 +139,7 @@ gw_guard gw_py_stop_awaiting(gw_py_run *run, gw_py_handler *handler) {
         return GW_NEVER;
     }
     gw_value exception = GW_PY_NONE;
-    gw_guard caught = catch (run, handler, handler->name ? gw_py_helper(run, handler->name) : GW_PY_NONE, &exception);
+    gw_guard caught = catch (run, handler, handler->name ? gw_py_builtin(run, handler->name) : GW_PY_NONE, &exception);
     tidy_up(run, handler);
     return caught;
 }

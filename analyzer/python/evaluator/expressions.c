@@ -181,7 +181,7 @@ static gw_value evaluate_formatted(gw_py_run *run, const gw_py_node *node) {
     gw_value specification = evaluate_child(run, node, 1);
     run->frame->node = node;
     bool wants_repr = gw_py_child(node, 2)->integer == 'r';
-    return gw_py_format(run, wants_repr ? GW_PY_CALL(run, gw_py_helper(run, "repr"), value) : value, specification);
+    return gw_py_format(run, wants_repr ? GW_PY_CALL(run, gw_py_builtin(run, "repr"), value) : value, specification);
 }
 
 static gw_value evaluate_walrus(gw_py_run *run, const gw_py_node *node) {

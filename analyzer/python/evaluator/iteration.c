@@ -96,6 +96,10 @@ static gw_value length_of_range(gw_py_run *run, const gw_value *bounds, const vo
         bool is_empty = distance.number == 0 || (distance.number < 0) != (step < 0);
         return gw_int(is_empty ? 0 : (distance.number - (step < 0 ? -1 : 1)) / step + 1);
     }
+    if (distance.kind == GW_VALUE_UNKNOWN && bounds[2].kind == GW_VALUE_UNKNOWN && distance.term == bounds[2].term &&
+        distance.number <= bounds[2].number) {
+        return gw_int(1); /* as in `range(0, n, n)` */
+    }
     if (step == -1 && distance.kind == GW_VALUE_UNKNOWN) {
         return gw_py_unary(run, GW_PY_NEGATE, distance);
     }

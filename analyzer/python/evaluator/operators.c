@@ -207,6 +207,10 @@ static gw_value is_plain_operand(gw_py_run *run, const gw_value *value, const vo
 
 /* All the alternatives that are tensors make one op, so choices of tensors do not multiply. */
 gw_value gw_py_binary(gw_py_run *run, gw_py_operator operator_, gw_value a, gw_value b) {
+    if (operator_ != GW_PY_REMAINDER && operator_ != GW_PY_BIT_OR) { /* texts and types take None */
+        a = gw_py_without_none(run, a);
+        b = gw_py_without_none(run, b);
+    }
     gw_guard tensors = gw_or(GW_PY_GUARDS(run), gw_py_tensor_paths(run, a), gw_py_tensor_paths(run, b));
     gw_value computed = GW_PY_NONE;
     gw_guard computed_on = GW_NEVER;

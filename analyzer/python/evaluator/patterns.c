@@ -23,7 +23,7 @@ static gw_guard match_class(gw_py_run *run, const gw_py_node *pattern, gw_value 
 
 static gw_guard match_sequence(gw_py_run *run, const gw_py_node *pattern, gw_value subject) {
     gw_guard entered = GW_PY_PATH(run);
-    gw_value kinds = GW_PY_TUPLE_OF(run, gw_py_helper(run, "list"), gw_py_helper(run, "tuple"));
+    gw_value kinds = GW_PY_TUPLE_OF(run, gw_py_builtin(run, "list"), gw_py_builtin(run, "tuple"));
     gw_py_restrict(run, gw_py_is_instance(run, subject, kinds));
     bool has_star = false;
     for (uint32_t i = 0; i < pattern->count; i++) {

@@ -41,7 +41,7 @@ static void find_types(gw_py_run *run) {
         {"_GeneratorContext", GW_PY_IS_CONTEXT},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
-        gw_py_object *type = run->types[types[i].index] = gw_py_as(gw_py_helper(run, types[i].name), GW_PY_IS_CLASS);
+        gw_py_object *type = run->types[types[i].index] = gw_py_as(gw_py_builtin(run, types[i].name), GW_PY_IS_CLASS);
         if (type && types[i].index >= GW_PY_IS_LIST && types[i].index <= GW_PY_IS_SET) {
             type->class_.instance_kind = types[i].index;
         }

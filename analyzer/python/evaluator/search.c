@@ -105,10 +105,17 @@ gw_py_location gw_py_locate_in_project(gw_py_run *run, const char *name) {
     gw_py_reader *reader = run->setup.reader;
     g_autoptr(GPtrArray) folders = g_ptr_array_new();
     g_autofree char *own = g_path_get_dirname(run->setup.script);
+    const char *above_package = NULL;
+    const char *script_name = gw_py_module_name(reader, run->setup.script, run->setup.root, &above_package);
+    if (g_str_has_prefix(script_name, name) &&
+        script_name[strlen(name)] == '.') { /* such as gan/cli.py and gan/gan.py */
+        gw_py_location package = gw_py_locate_in(reader, above_package, name);
+        if (package.file && package.file->tree && package.file->tree->count) {
+            add_folder(run, folders, above_package);
+        }
+    }
     add_folder(run, folders, own);
     add_from_sys_path(run, folders);
-    const char *above_package = NULL;
-    gw_py_module_name(reader, run->setup.script, run->setup.root, &above_package);
     add_folder(run, folders, above_package);
     for (g_autofree char *folder = g_strdup(own); gw_path_below(folder, run->setup.root) && strcmp(folder, "/") != 0;) {
         g_autofree char *sources = g_build_filename(folder, "src", NULL);

@@ -57,7 +57,7 @@ static void execute_assert(gw_py_run *run, const gw_py_node *statement) {
         return;
     }
     gw_guard others = gw_py_restrict(run, gw_not(GW_PY_GUARDS(run), holds));
-    gw_py_raise(run, gw_py_helper(run, "AssertionError"));
+    gw_py_raise(run, gw_py_builtin(run, "AssertionError"));
     gw_py_rejoin(run, others);
 }
 
@@ -65,7 +65,7 @@ static void execute_raise(gw_py_run *run, const gw_py_node *statement) {
     const gw_py_node *exception = gw_py_child(statement, 0);
     /* What the message says does not matter, and making it may be costly. */
     const gw_py_node *class_ = exception->kind == GW_PY_CALL ? gw_py_child(exception, 0) : exception;
-    gw_value value = gw_py_is_written(class_) ? gw_py_evaluate(run, class_) : gw_py_helper(run, "Exception");
+    gw_value value = gw_py_is_written(class_) ? gw_py_evaluate(run, class_) : gw_py_builtin(run, "Exception");
     run->frame->node = statement;
     gw_py_raise(run, value);
 }

@@ -36,7 +36,8 @@ static gw_value str_of_one(gw_py_run *run, const gw_value *value, const void *co
     case GW_VALUE_TEXT:
         return *value;
     case GW_VALUE_UNKNOWN:
-        return gw_sim_is_tensor(*value) ? gw_py_unknown(run) : *value;
+        return gw_sim_is_tensor(*value) && !gw_sim_tensor_of(&run->sim, *value)->is_stand_in ? gw_py_unknown(run)
+                                                                                             : *value;
     default:
         return gw_py_is_absent(method) ? gw_py_derive(run, gw_py_name.str, *value, GW_PY_NONE)
                                        : gw_py_call_values(run, method, NULL, 0);

@@ -250,7 +250,10 @@ static gw_value call_unseen(gw_py_run *run, gw_value callee, const gw_py_argumen
     gw_value result = gw_py_derive(run, gw_py_name.call, callee, gw_int(++run->sim.space.serial));
     gw_py_stand_in(result)->stand_in.is_result = true;
     result.term->source = run->sim.trail;
-    for_each_argument(run, arguments, escape_argument, NULL);
+    const char *name = gw_py_stand_in(callee)->stand_in.unseen;
+    if (!g_str_has_suffix(name, "Scheduler") && !g_str_has_suffix(name, "LR")) { /* these only set learning rates */
+        for_each_argument(run, arguments, escape_argument, NULL);
+    }
     gw_value model = model_behind(callee);
     if (model.kind == GW_VALUE_NONE || arguments->positional.count + arguments->keywords.count == 0 ||
         !run->sim.trail) {

@@ -136,7 +136,10 @@ GW_PY_INTRINSIC(get_attribute) {
     if (gw_py_is_absent(in[2])) {
         return gw_py_attribute(run, in[0], in[1].text);
     }
-    return gw_py_or_else(run, gw_py_lookup(run, in[0], in[1].text), in[2]);
+    const gw_py_object *instance = gw_py_as(in[0], GW_PY_IS_INSTANCE);
+    bool is_plain =
+        instance && !gw_py_is_absent(gw_py_class_member(run, instance->type, gw_py_intern("_prefers_defaults")));
+    return gw_py_or_else(run, (is_plain ? gw_py_lookup_plainly : gw_py_lookup)(run, in[0], in[1].text), in[2]);
 }
 
 GW_PY_INTRINSIC(has_attribute) {

@@ -22,7 +22,9 @@ GW_PY_INTRINSIC(register_buffer) {
     const char *name =
         gw_py_text_in(in[1]) ? in[1].text : gw_py_intern_format("<buffer %u>", layer->layer->member_count);
     gw_sim_add_member(&run->sim, layer->layer, GW_MEMBER_BUFFER, name, GW_PY_NONE);
-    gw_py_store_attribute(run, in[0], name, in[2]);
+    bool is_parameter = in[2].kind == GW_VALUE_TENSOR && gw_py_type_of(run, in[2]) == run->types[GW_PY_TYPE_PARAMETER];
+    gw_py_store_attribute(run, in[0], name,
+                          is_parameter ? gw_py_new_tensor(run) : in[2]); /* it is a buffer all the same */
     if (gw_py_scalar(run, in[2]).kind != GW_VALUE_NONE) {
         gw_py_set_scalar(run, in[2], GW_PY_NONE);
     }

@@ -63,6 +63,9 @@ def vary(
         return 0
     if default == 1 and _is(_ACCUMULATION, name):
         return _gw.option(flag, 1, [2])
+    if isinstance(default, str) and default.endswith((".yaml", ".yml")) and not _gw.is_file(default):
+        paths = _shipped_configs() if _is(_CONFIG_PATH, name) or "config" in default else []
+        return _gw.option(flag, paths[0], paths[1:]) if paths and _gw.arguments() is None else default
     if default in (None, "") and _gw.arguments() is None:
         paths = _shipped_configs() if _is(_CONFIG_PATH, name) else []
         if paths:
@@ -83,6 +86,8 @@ def _parallel_value(name: str, default: Any, kind: Any) -> Any:
     """The value that makes the job parallel, or None if this is no such option."""
     if name == "launcher":
         return "pytorch" if default in (None, "none") else None
+    if default == 1 and name in ("nodes", "nnodes", "num_nodes", "n_nodes"):
+        return 2
     if default == "0" and _is(_DEVICE_LIST, name):
         return "0,1"
     if not (isinstance(default, int) or (default is None and kind in (int, bool))):

@@ -1,11 +1,11 @@
-"""Python's built-in names, and the helpers that the evaluator calls. A last underscore is dropped: `len_` is `len`.
+"""Python's built-in names. A last underscore is dropped: `len_` is `len`.
 
 The methods of texts, lists, dicts and sets that are not needed in every program are in _methods.py.
 """
 
 from typing import Any
 
-from . import _gw
+from . import _gw, _helpers
 
 _MISSING: Any = ...
 
@@ -31,7 +31,7 @@ class type_:
         made = namespace.pop("__class_in_making__", None) or _gw.make_class(name, bases, cls)
         for key, member in list(namespace.items()):
             _gw.store_attribute(made, key, member)
-        _tell_about_class(made, keywords)
+        _helpers.tell_about_class(made, keywords)
         return made
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -45,43 +45,6 @@ class type_:
 
     def __subclasses__(self) -> Any:
         return _gw.unknown_list(_gw.unseen("a subclass"))
-
-
-def _tell_about_class(cls: Any, keywords: Any) -> None:
-    for name, member in list(cls.__dict__.items()):
-        if _gw.is_known(member) and not isinstance(member, type) and hasattr(member, "__set_name__"):
-            member.__set_name__(cls, name)
-    for base in cls.__mro__[1:]:
-        hook = base.__dict__.get("__init_subclass__")
-        if hook is not None:
-            getattr(hook, "__func__", hook)(cls, **keywords)
-            break
-
-
-def announce_class(cls: Any, metaclass: Any = None, **keywords: Any) -> Any:
-    """After the body of a `class` statement has run."""
-    meta = type(cls)
-    namespace = {**cls.__dict__, "__class_in_making__": cls}
-    made = meta.__new__(meta, cls.__name__, cls.__bases__, namespace, **keywords)
-    meta.__init__(made, cls.__name__, cls.__bases__, namespace, **keywords)
-    return made
-
-
-def run_within(decorator: Any, function: Any) -> Any:
-    """A decorator from unseen code may turn gradients off, as a `with` from there may."""
-
-    def within(*arguments: Any, **keywords: Any) -> Any:
-        with decorator:
-            return function(*arguments, **keywords)
-
-    return within
-
-
-def call_method_of_unseen(owner: Any, name: str) -> Any:
-    if name == "step":
-        return _gw.unknown()
-    members = _gw.members_under(owner, "child" if name == "modules" else "buffer" if "buffers" in name else "parameter")
-    return iter([(_gw.unknown(), member) for member in members] if name.startswith("named") else members)
 
 
 class NoneType:
@@ -400,14 +363,6 @@ class dict_(_Container):
     popitem = _Rarely("pop_pair")
 
 
-def update_from_pairs(target: Any, source: Any) -> None:
-    pairs = [(key, source[key]) for key in source.keys()] if hasattr(source, "keys") else list(source)  # noqa: SIM118
-    for key, value in pairs:
-        _gw.set_plain_item(target, key, value)
-    if _gw.is_open(pairs) or _gw.is_open(source):
-        _gw.update(target, _gw.unknown())
-
-
 class set_(_Container):
     discard = remove = _gw.set_plain_item
 
@@ -442,13 +397,6 @@ class range_:
 class slice_:
     def __new__(cls, *bounds: Any) -> Any:
         return _gw.make_slice(None, bounds[0], None) if len(bounds) == 1 else _gw.make_slice(*bounds, None)
-
-
-def order_of_sequences(first: Any, second: Any) -> Any:
-    for a, b in zip(first, second):
-        if a != b:
-            return -1 if a < b else 1
-    return len(first) - len(second)
 
 
 # Texts
@@ -553,7 +501,7 @@ class _Generator:
 
 class _GeneratorContext:
     def __call__(self: Any, function: Any) -> Any:
-        return run_within(self, function)
+        return _helpers.run_within(self, function)
 
 
 def iter_(source: Any, sentinel: Any = _MISSING) -> Any:

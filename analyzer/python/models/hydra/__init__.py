@@ -24,7 +24,10 @@ def main(config_path: Any = None, config_name: Any = None, version_base: Any = N
                 named, overrides = _options.named_words(sys.argv[1:])
                 folder = named.get("config_path", named.get("cp", config_path))
                 name = named.get("config_name", named.get("cn", config_name))
-                config = Composer(_beside_script(folder), overrides).compose(name)
+                is_old = _gw.is_known(folder) and folder is not None and folder.endswith(".yaml")  # before 1.0
+                if is_old:
+                    folder, name = os.path.split(folder)
+                config = Composer(_beside_script(folder), overrides, has_packages=not is_old).compose(name)
                 _vary(config, "")
             return function(config)
 

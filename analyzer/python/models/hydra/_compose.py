@@ -21,8 +21,9 @@ def _under(package: str, name: str) -> str:
 
 
 class Composer:
-    def __init__(self, folder: Any, overrides: Any) -> None:
+    def __init__(self, folder: Any, overrides: Any, has_packages: bool = True) -> None:
         self.folder = folder
+        self.has_packages = has_packages
         self.choices: dict[str, Any] = {}
         self.added: list[Any] = []
         self.values: list[tuple[str, Any]] = []
@@ -99,7 +100,7 @@ class Composer:
             files = _gw.list_folder(os.path.join(self.folder, group)) or []
             names = [file[:-5] for file in files if file.endswith(".yaml")][:3]
             choice = _gw.option(group, names[0], names[1:]) if names else None
-        inner = _under(package, place if at else name.strip("/").replace("/", "."))
+        inner = _under(package, place if at else name.strip("/").replace("/", ".")) if self.has_packages else ""
         layers = []
         for each in [] if choice is None else choice if isinstance(choice, list) else [choice]:
             path = f"{group}/{each}"

@@ -34,6 +34,9 @@ def instantiate(config: Any, /, *arguments: Any, **overrides: Any) -> Any:
     if not isinstance(config, dict):
         return config
     values = {key: config[key] for key in config}
+    if "class" in values and "params" in values and "_target_" not in values:  # before 1.0
+        given = values["params"]
+        return get_class(values["class"])(*arguments, **{**{key: given[key] for key in given}, **overrides})
     for key, value in overrides.items():
         values[key] = {**values[key], **value} if _is_dict(value) and _is_dict(values.get(key)) else value
     target = values.pop("_target_", _gw.unknown() if getattr(config, "_incomplete", False) else None)

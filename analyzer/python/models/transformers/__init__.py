@@ -13,12 +13,15 @@ PretrainedConfig = PreTrainedConfig = AutoConfig = _models.PretrainedConfig
 PreTrainedModel = _models.PreTrainedModel
 ModelOutput = _pretrained.Output
 ExplicitEnum = enum.StrEnum
+ACT2FN = _models.Activations()
+get_activation = ACT2FN.__getitem__
 unwrap_model = _launched.unwrap
 
 _TRAINING = (
     "^(Seq2Seq)?(Trainer|TrainingArguments)$|^Trainer(Callback|State|Control)$|^(HfArgumentParser|ParallelMode)$"
 )
-_SUBMODULE = "^(utils|models|trainer|trainer_\\w+|training_args|optimization|integrations|file_utils|modeling_\\w+)$"
+_SUBMODULE = "^(activations|(pytorch_|file_)?utils|models|trainer(_\\w+)?|training_args|optimization|integrations"
+    "|modeling_\\w+)$"
 _HARMLESS = (
     "Tokeniz|Processor|FeatureExtractor|[cC]ollator|Streamer|Criteria|Strategy$|Type$|Sampler$|^Batch|^Eval|^[A-Z_]+$"
     "|^(is|check|require|send|set|enable|cached)_|^get_(\\w+_)?(schedule|last_checkpoint|logger)|docstring|^pipeline$"
@@ -29,6 +32,10 @@ _classes: dict[str, Any] = {}
 
 class GenerationMixin:
     pass
+
+
+def apply_chunking_to_forward(forward_fn: Any, chunk_size: Any, chunk_dim: Any, *input_tensors: Any) -> Any:
+    return forward_fn(*input_tensors)
 
 
 def _is(pattern: str, name: str) -> bool:

@@ -2,6 +2,8 @@ from typing import Any
 
 from .. import _gw, _launched, _pretrained, os
 from .._pretrained import Embeddings, Part, SummaryOutput
+from ..torch import nn
+from ..torch._common import computed
 
 # Those that look their positions up with a buffer. RoBERTa and its kin compute them from the input.
 _SAVE_POSITIONS = ("bert", "distilbert", "albert", "electra", "clip")
@@ -26,10 +28,24 @@ def _family_of(source: Any) -> Any:
     return None if found is None else found[2][0]
 
 
+class Activation(nn.Module):
+    """Whether it saves its input or its result is not known."""
+
+    def forward(self, input: Any) -> Any:
+        return computed("an activation", input)
+
+
+class Activations:
+    def __getitem__(self, name: Any) -> Any:
+        known = {"relu": nn.ReLU, "gelu": nn.GELU, "silu": nn.SiLU, "swish": nn.SiLU, "tanh": nn.Tanh}
+        return known[name]() if _gw.is_known(name) and name in known else Activation()
+
+
 class PretrainedConfig(_launched.Record):
     model_type: Any = None
     use_return_dict = return_dict = True
-    output_hidden_states = output_attentions = False
+    output_hidden_states = output_attentions = gradient_checkpointing = False
+    _prefers_defaults = True  # to making up what `getattr` asks for
 
     @classmethod
     def from_pretrained(cls, pretrained_model_name_or_path: Any = None, *arguments: Any, **values: Any) -> Any:
@@ -37,7 +53,13 @@ class PretrainedConfig(_launched.Record):
         config.update({"model_type": cls.model_type or _family_of(pretrained_model_name_or_path), **values})
         return (config, {}) if values.get("return_unused_kwargs") else config
 
-    from_json_file = from_dict = from_pretrained
+    @classmethod
+    def from_dict(cls, config_dict: Any, **values: Any) -> Any:
+        return cls.from_pretrained(**{**(config_dict if _gw.is_known(config_dict) else {}), **values})
+
+    @classmethod
+    def from_json_file(cls, json_file: Any) -> Any:
+        return cls.from_dict(_gw.parse_json(_gw.read_text(json_file)))
 
     def update(self, values: Any) -> None:
         for name, value in values.items():

@@ -82,6 +82,6 @@ def kl_divergence(p: Any, q: Any) -> Any:
     return computed("kl_divergence", p._tensors, q._tensors)
 
 
-# Its submodules have the same names.
-normal = categorical = bernoulli = _gw.import_module("torch.distributions")
-beta = uniform = multivariate_normal = kl = distribution = normal
+def __getattr__(name: str) -> Any:
+    """Its submodules have the same names."""
+    return _gw.import_module("torch.distributions") if name[0].islower() else Other

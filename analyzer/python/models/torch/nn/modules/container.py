@@ -104,7 +104,8 @@ class List(Container):
 
 
 class ModuleList(List):
-    pass
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        raise NotImplementedError
 
 
 class ParameterList(List):

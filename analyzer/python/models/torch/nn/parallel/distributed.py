@@ -46,7 +46,7 @@ class DistributedDataParallel(Module):
     ) -> None:
         Job.has_process_group = True
         broadcasts = broadcast_buffers if forward_sync_buffers is None else forward_sync_buffers
-        if _gw.is_known(module) and hasattr(module, "_ddp_params_and_buffers_to_ignore"):
+        if _gw.is_known(module) and "_ddp_params_and_buffers_to_ignore" in vars(vars(module).get("_orig_mod", module)):
             _gw.note("DDP is told to ignore some buffers, so the broadcast of the others is not checked")
             broadcasts = False
         self._broadcasts = broadcasts is None or broadcasts
