@@ -19,7 +19,8 @@ static bool broadcast_bumps(const gw_sim *sim) {
 static void add_collective(gw_sim *sim, const gw_sim_module *wrapper, const char *what, gw_guard paths) {
     gw_guards *guards = &sim->space.guards;
     bool is_shared = gw_rank_divergence(sim, wrapper->alive) == GW_NEVER;
-    paths = gw_without(guards, paths, gw_without(guards, wrapper->ddp.lost, sim->guess));
+    paths = wrapper->ddp.is_joined ? GW_NEVER
+                                   : gw_without(guards, paths, gw_without(guards, wrapper->ddp.lost, sim->guess));
     gw_sim_collective(sim, what, is_shared ? wrapper->serial : 0, paths);
 }
 

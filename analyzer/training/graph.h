@@ -34,6 +34,7 @@ struct gw_sim_storage {
     gw_sim_origin origin;
     gw_sim_tensor *gradient_of;
     gw_sim_storage *may_be;     /* for a reshape that is taken to copy, although it may not */
+    gw_sim_storage *cast_from;  /* likewise for a change of type or device */
     bool is_bucket;             /* it holds the gradients of several leaves */
     gw_sim_finding *own_update; /* of a parameter: see gradients.c */
     gw_value *number;           /* of a tensor with one element, None where it is not known; or NULL */

@@ -44,6 +44,7 @@ struct gw_sim_module {
         gw_guard static_graph;
         gw_guard finds_unused; /* set by the evaluator, after wrapping */
         bool reduces_all;      /* for a trial: also parameters that were frozen or absent at the wrapping */
+        bool is_joined;        /* ranks that finish early stand in for its collectives */
         bool averages_weights; /* the job does so itself, after steps on each rank's own gradients */
         gw_guard failed;       /* a backward through it has raised an error */
         gw_guard reached;      /* by the backward that is running */

@@ -36,6 +36,9 @@ void gw_py_loop_end(gw_py_run *run, gw_py_loop *loop, bool ran_all);
 
 /* warm_up.c */
 
+/* Where `step % 64` comes round every two steps, so must `len(batch) == 64` and `step // 64`. Not so if a running loop
+ * has that length. */
+bool gw_py_is_short_period(gw_py_run *run, gw_value count, gw_value bound);
 /* Before two numbers are compared. May lower the one that is a bound. */
 void gw_py_hurry_comparison(gw_py_run *run, gw_value *a, gw_value *b, bool is_equality);
 /* Whether a long period is to be shortened, although nothing has been trained yet. */

@@ -175,7 +175,11 @@ static gw_value binary_plain(gw_py_run *run, const gw_value *values, const void 
         if (exact >= 0) {
             return gw_int(exact);
         }
+        *gw_py_slot(run, &run->periods, b) = GW_PY_TRUE;
         return a.number % SHORT_PERIOD ? calculate(run, GW_PY_SUBTRACT, b, gw_int(1)) : gw_int(0);
+    }
+    if (operator_ == GW_PY_FLOOR_DIVIDE && gw_py_is_short_period(run, a, b)) {
+        return gw_int(a.number / SHORT_PERIOD);
     }
     if (gw_is_number(a) && gw_is_number(b)) {
         gw_value result = calculate(run, operator_, a, b);

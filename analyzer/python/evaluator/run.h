@@ -130,7 +130,7 @@ struct gw_py_run {
     unsigned handling;            /* how many `except` clauses are running */
     const gw_trail *last_escape;  /* the latest call that gave a model to unseen code */
     bool is_over_budget;
-    gw_py_table counts; /* these three are for warm_up.c */
+    gw_py_table counts, periods; /* these four are for warm_up.c */
     GHashTable *bounds;
     bool met_period;
 };

@@ -76,6 +76,10 @@ gw_value gw_py_scalar_after(gw_py_run *run, const char *op, gw_value input, cons
     static const char *const keeping[] = {"clone", "any", "all", "sum", NULL};
     static const char *const negating[] = {"logical_not", "logical_not_", "bitwise_not", NULL};
     static const char *const replacing[] = {"fill_", "copy_", "__setitem__", NULL};
+    static const struct {
+        const char *op;
+        gw_py_operator operator_;
+    } counting[] = {{"add", GW_PY_ADD}, {"add_", GW_PY_ADD}, {"sub", GW_PY_SUBTRACT}, {"remainder", GW_PY_REMAINDER}};
     gw_value last = gw_py_nth(run, &arguments->positional, -1);
     if (g_strv_contains(keeping, op)) {
         return gw_py_scalar(run, input);
@@ -86,8 +90,10 @@ gw_value gw_py_scalar_after(gw_py_run *run, const char *op, gw_value input, cons
     if (g_strv_contains(replacing, op)) {
         return gw_py_scalar(run, gw_py_argument(run, arguments, op[0] == '_' ? 2 : 1, NULL));
     }
-    if (strcmp(op, "add_") == 0 && last.kind == GW_VALUE_INT && arguments->keywords.count == 0) {
-        return gw_py_binary(run, GW_PY_ADD, gw_py_content(run, input), last);
+    for (size_t i = 0; i < G_N_ELEMENTS(counting) && last.kind == GW_VALUE_INT && !arguments->keywords.count; i++) {
+        if (strcmp(op, counting[i].op) == 0) {
+            return gw_py_binary(run, counting[i].operator_, gw_py_content(run, input), last);
+        }
     }
     return strcmp(op, "zero_") == 0 ? gw_int(0) : GW_PY_NONE;
 }

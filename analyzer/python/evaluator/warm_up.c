@@ -53,7 +53,26 @@ static void watch(gw_py_run *run, int64_t count, int64_t bound) {
     *earlier = gw_int(count);
 }
 
+bool gw_py_is_short_period(gw_py_run *run, gw_value count, gw_value bound) {
+    if (run->periods.count == 0 || count.kind != GW_VALUE_INT || bound.kind != GW_VALUE_INT || count.number <= 0 ||
+        !gw_py_find(&run->periods, bound) || !long_loop(run) || ends_loop(run->frame->statement)) {
+        return false;
+    }
+    if (count.number >= bound.number && !(count.number > bound.number && long_loop(run)->counts_steps)) {
+        return false; /* it is no count of the few steps that are followed */
+    }
+    const gw_py_loop *loop = run->loop;
+    while (loop && loop->length != bound.number) {
+        loop = loop->outer;
+    }
+    return !loop;
+}
+
 void gw_py_hurry_comparison(gw_py_run *run, gw_value *a, gw_value *b, bool is_equality) {
+    if (gw_py_is_short_period(run, *a, *b)) {
+        *b = gw_int(LOWEST_BOUND);
+        return;
+    }
     gw_py_loop *loop = run->backwards && !run->setup.hurried ? NULL : long_loop(run);
     if (!loop || a->kind == GW_VALUE_UNKNOWN || b->kind == GW_VALUE_UNKNOWN || ends_loop(run->frame->statement)) {
         return;

@@ -129,6 +129,14 @@ GW_PY_INTRINSIC(wrapper_forward) {
     return result;
 }
 
+GW_PY_INTRINSIC(join) {
+    g_autoptr(GArray) modules = gw_sim_modules_under(&run->sim, gw_py_sim_modules(run, in[0]));
+    for (guint i = 0; i < modules->len; i++) {
+        ((gw_sim_module *)g_array_index(modules, gw_sim_part, i).pointer)->ddp.is_joined = true;
+    }
+    return GW_PY_NONE;
+}
+
 GW_PY_INTRINSIC(leave_out) {
     gw_sim_leave_out(&run->sim);
     return GW_PY_NONE;
@@ -144,7 +152,14 @@ static void for_each_tensor(gw_py_run *run, gw_value tensors, void (*tell)(gw_si
 }
 
 static void forget_rank(gw_sim *sim, gw_value tensor) {
-    gw_sim_set_by_rank(sim, tensor, GW_NEVER);
+    gw_alternatives all;
+    gw_sim_tensors_of(sim, tensor, &all);
+    for (size_t i = 0; i < all.count; i++) {
+        for (gw_sim_storage *at = ((gw_sim_tensor *)all.items[i].value.pointer)->storage; at;
+             at = at->cast_from ? at->cast_from : at->may_be) {
+            at->origin.by_rank = gw_without(&sim->space.guards, at->origin.by_rank, all.items[i].guard);
+        }
+    }
 }
 
 GW_PY_INTRINSIC(agree) {
@@ -171,6 +186,7 @@ const gw_py_native gw_py_layer_intrinsics[] = {
     {"forward", "function arguments keywords", forward, 0, false},
     {"wrap", "wrapper module broadcasts finds_unused static_graph", wrap, 1, false},
     {"wrapper_forward", "wrapper syncs arguments keywords", wrapper_forward, 1, false},
+    {"join", "wrapper", join, 0, false},
     {"leave_out", "", leave_out, 0, false},
     {"agree", "tensors", agree, 0, false},
     {"collective", "what averages gathers equalizes", collective, 1, false},

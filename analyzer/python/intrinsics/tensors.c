@@ -41,6 +41,14 @@ GW_PY_INTRINSIC(tensor_of) {
     return made;
 }
 
+GW_PY_INTRINSIC(cast) {
+    gw_value copy = GW_PY_CALL(run, gw_py_find_tensor_op(run, gw_py_intern("clone")), in[0]);
+    if (copy.kind == GW_VALUE_TENSOR && gw_sim_is_tensor(in[0])) {
+        ((gw_sim_tensor *)copy.pointer)->storage->cast_from = gw_sim_tensor_of(&run->sim, in[0])->storage;
+    }
+    return copy;
+}
+
 GW_PY_INTRINSIC(content) {
     return gw_py_content(run, in[0]);
 }
@@ -222,6 +230,7 @@ const gw_py_native gw_py_tensor_intrinsics[] = {
     {"op", "name", op, 1, false},
     {"tensor", "", tensor, 0, false},
     {"tensor_of", "data size", tensor_of, 0, false},
+    {"cast", "tensor", cast, 0, false},
     {"content", "tensor", content, 1, false},
     {"as_tensor", "value", as_tensor, 1, false},
     {"parameter", "data requires_grad", parameter, 0, false},

@@ -122,6 +122,9 @@ def tensor() -> Any:
 def tensor_of(data: Any, size: Any = ...) -> Any:
     """The same, made from `data`, or filled with it to `size`. If that is one known number, it is kept."""
 
+def cast(tensor: Any) -> Any:
+    """A copy, which in PyTorch may be the tensor itself."""
+
 def content(tensor: Any) -> Any:
     """The number in a tensor of one element. It differs between the ranks if the tensor comes from their shards."""
 
@@ -193,6 +196,9 @@ def wrapper_forward(wrapper: Module, syncs: bool, arguments: tuple[Any, ...], ke
 
 def leave_out() -> None:
     """No parameter counts as unused in the forward that is running, as when a summary stands for its code."""
+
+def join(wrapper: Any) -> None:
+    """From now on, a rank that stops early stands in for this wrapper's collectives."""
 
 def agree(tensors: Any) -> Any:
     """They are no longer known to differ between the ranks. Returns them."""

@@ -1,6 +1,6 @@
 """Collectives under conditions on a loss. Only one of the rank's own shard can part the ranks."""
 
-# Checked 1 of 1.
+# Checked 2 of 2.
 import torch
 import torch.distributed as dist
 from torch import nn
@@ -28,6 +28,18 @@ gathered = [own.clone() for _ in range(dist.get_world_size())]
 dist.all_gather(gathered, own)
 if error_on(whole).item() < 0.1 or reduced < 0.1 or torch.stack(gathered).mean() < 0.1:
     dist.barrier()
+
+moved = error_on(shard)
+dist.all_reduce(moved.float().cuda())
+if moved.item() < 0.1:
+    dist.barrier()
+
+with model.join():
+    for x, _ in shard:
+        loss = model(x).sum()
+        loss.backward()
+        if loss.item() < 0.1:
+            break
 
 if torch.load("mode.pt"):
     if error_on(shard).item() < 0.1:

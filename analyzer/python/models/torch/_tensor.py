@@ -9,7 +9,7 @@ from ._types import dtype, own_device
 
 def copy_of(tensor: Any, *args: Any, **kwargs: Any) -> Any:
     """A change of dtype may be none, but only a copy cannot accuse correct code."""
-    return op("Tensor.clone")(tensor)
+    return _gw.cast(tensor)
 
 
 def whole_numbers(tensor: Any, *args: Any, **kwargs: Any) -> Any:

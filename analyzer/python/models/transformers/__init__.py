@@ -20,8 +20,10 @@ unwrap_model = _launched.unwrap
 _TRAINING = (
     "^(Seq2Seq)?(Trainer|TrainingArguments)$|^Trainer(Callback|State|Control)$|^(HfArgumentParser|ParallelMode)$"
 )
-_SUBMODULE = "^(activations|(pytorch_|file_)?utils|models|trainer(_\\w+)?|training_args|optimization|integrations"
+_SUBMODULE = (
+    "^(activations|(pytorch_|file_)?utils|models|trainer(_\\w+)?|training_args|optimization|integrations"
     "|modeling_\\w+)$"
+)
 _HARMLESS = (
     "Tokeniz|Processor|FeatureExtractor|[cC]ollator|Streamer|Criteria|Strategy$|Type$|Sampler$|^Batch|^Eval|^[A-Z_]+$"
     "|^(is|check|require|send|set|enable|cached)_|^get_(\\w+_)?(schedule|last_checkpoint|logger)|docstring|^pipeline$"

@@ -1,1 +1,3 @@
 """Additions to data-parallel training."""
+
+from .join import Join as Join

@@ -193,6 +193,8 @@ class Module(_gw.Module):
         return {prefix + name: member if keep_vars else _gw.view(member, True) for name, member in members}
 
     def load_state_dict(self, state_dict: Any, strict: Any = True, assign: Any = False) -> Any:
+        for parameter in _gw.members_under(self, "parameter") if _gw.is_known(state_dict) else ():
+            _gw.rebind(parameter, None)  # It may hold the weights' average over the ranks.
         if not assign:
             _gw.write((_gw.members_under(self, "parameter"), _gw.members_under(self, "buffer")))
         return _gw.unknown()

@@ -26,7 +26,6 @@ class DistributedDataParallel(Module):
     device = own_device
     device_ids = output_device = dim = reducer = _gw.unknown()
     register_comm_hook = _register_builtin_comm_hook = nothing
-    join = Scope
 
     def __init__(
         self,
@@ -57,6 +56,11 @@ class DistributedDataParallel(Module):
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         return _gw.wrapper_forward(self, self.require_backward_grad_sync, args, kwargs)
+
+    def join(self, divide_by_initial_world_size: Any = True, enable: Any = True, **options: Any) -> Any:
+        if enable:
+            _gw.join(self)
+        return Scope()
 
     def no_sync(self) -> Any:
         return NoSync(self)
