@@ -23,7 +23,7 @@ RULES = {
 OUT_OF_SIGHT = {
     "backward-scales-saved-gradient",  # a custom Function's backward is not followed
     "fused-loss-overwrites-input",  # nor is a write through NumPy
-    "margin-head-outside-ddp",  # a parameter outside all wrappers may be meant to differ by rank
+    "margin-head-outside-ddp",  # a parameter outside all wrappers may be meant to differ by rank, so it is a note
 }
 EXPECTED = {name: json.loads((folder / "expected.json").read_text()) for name, folder in FOLDERS.items()}
 PREDICTABLE = [name for name, case in EXPECTED.items() if case["cause"] in RULES and name not in OUT_OF_SIGHT]
