@@ -64,3 +64,20 @@ def test_the_cache_follows_a_base_class(check, write):
     assert check().found == check().found == []
     write(layer("pass"))
     assert check().found == [("GW003", "child.py", 4)]
+
+
+def test_the_finding_says_that_its_backward_is_assumed(gradwatch, write):
+    write(layer("y += x"))
+    assert "the backward is assumed" in gradwatch("check").stdout
+
+
+@pytest.mark.parametrize("is_trained", [False, True])
+def test_a_trainer_knows_whether_the_layer_is_frozen(check, write, is_trained):
+    trainer = f"""\
+from layer import Layer, nn, torch
+def train():
+    features = Layer(4).requires_grad_({is_trained})
+    nn.Linear(4, 1)(features(torch.ones(4), 0)).backward()
+"""
+    write({**layer("y += x"), "trainer.py": trainer})
+    assert check().found == check().found == [("GW003", "layer.py", 11)] * is_trained

@@ -135,6 +135,20 @@ def test_odd_code_ends_in_an_answer(check, write, code):
     assert check("train.py").found == []
 
 
+def test_a_generator_that_walks_unknown_data_ends(check, write):
+    walk = "def walk(d):\n    for v in d.values():\n        if isinstance(v, dict):\n            yield from walk(v)\n"
+    write({"model.py": MODEL, "train.py": HEAD + walk + "        yield v\nlist(walk(torch.load('a')))\n" + TRAIN})
+    assert rules(check()) == ["GW001"]
+
+
+def test_a_runaway_trainer_that_nothing_calls_is_a_note(check, write):
+    grow = "def grow(n):\n    return grow(n - 1) + grow(n - 1) if n else 1\n"
+    write({"trainer.py": HEAD + grow + "def train(loss):\n    loss.backward(grow(40))\n"})
+    result = check()
+    assert (result.returncode, result.report["coverage"]["checked"]) == (0, 0)
+    assert "too many steps" in result.report["notes"][0]["message"]
+
+
 def test_an_unchecked_backward_says_why(gradwatch, write):
     write({"train.py": HEAD + "import other\nother.mix(nn.Linear(4, 4)(torch.randn(4))).sum().backward()\n"})
     output = gradwatch("check").stdout

@@ -1,8 +1,10 @@
-/* Checking a project's Python. It goes in two rounds, each shared out among threads:
+/* Checking a project's Python. It goes in three rounds, each shared out among threads:
  *
  * 1. Every script is run from its first line.
  * 2. What no script reached is run by itself, with unknown arguments: each function or method that leads to a backward,
- *    and each layer with an in-place operation.
+ *    and on one path, each layer with an in-place operation.
+ * 3. The layers that this path did not clear are run on all paths, unless a script or a trainer reached them. That one
+ *    knows better how they are used: it may freeze them, for one.
  */
 #include "analyzer/parsing/threads.h"
 #include "analyzer/project/evaluator.h"
@@ -17,6 +19,8 @@
 /* Each script may take some hundred MiB. */
 enum { MOST_SCRIPTS_AT_ONCE = 3, MOST_THREADS = 8 };
 
+typedef enum { SCRIPTS, TRAINERS, LAYERS, ROUNDS } round_kind;
+
 typedef struct {
     const gw_project *project;
     gw_py_shelf *shelf;
@@ -27,10 +31,11 @@ typedef struct {
 
     gw_py_review *reviews;
     size_t count;
-    GPtrArray *queue; /* the reviews of this round */
+    round_kind round;
+    GPtrArray *queue; /* its reviews */
     atomic_size_t next;
-    GHashTable *entered;   /* by scripts; NULL in the first round */
-    GHashTable *entrances; /* from a path to a sum over the places in it that they entered */
+    GHashTable *entered;   /* in the earlier rounds */
+    GHashTable *entrances; /* from a path to a sum over the places in it that were entered */
 } checking;
 
 static bool is_touched(GHashTable *changed, GHashTable *observed) {
@@ -48,19 +53,19 @@ static bool is_touched(GHashTable *changed, GHashTable *observed) {
 }
 
 static void review_file(const checking *c, gw_py_reader *reader, gw_py_review *review) {
+    static void (*const reviewers[])(gw_py_review *) = {
+        [SCRIPTS] = gw_py_review_script, [TRAINERS] = gw_py_review_trainers, [LAYERS] = gw_py_review_layers};
     review->setup = c->setup;
     review->setup.reader = reader;
     review->results = gw_results_fork(c->results);
-    review->entered_by_scripts = c->entered;
+    review->entered_earlier = c->entered;
     review->met_a_fault = false;
-    g_hash_table_remove_all(review->entered);
     g_hash_table_remove_all(reader->observed);
-    g_autofree char *key = c->entered
-                               ? g_strdup_printf("%p %s", g_hash_table_lookup(c->entrances, review->path), review->path)
-                               : g_strdup(review->path);
+    g_autofree char *key =
+        g_strdup_printf("%d %p %s", c->round, g_hash_table_lookup(c->entrances, review->path), review->path);
     if (!c->memory || !gw_py_recall(c->memory, key, review)) {
         g_hash_table_remove_all(reader->observed);
-        (c->entered ? gw_py_review_rest : gw_py_review_script)(review);
+        reviewers[c->round](review);
         if (c->memory) {
             gw_py_memorise(c->memory, key, review);
         }
@@ -105,7 +110,7 @@ static void add_analysed(gpointer path, gpointer same, gpointer context) {
 static GPtrArray *queue_reviews(const checking *c) {
     GPtrArray *queue = g_ptr_array_new();
     for (gw_py_review *review = c->reviews; review < c->reviews + c->count; review++) {
-        if (!c->entered || review->hints.may_train || review->hints.may_overwrite) {
+        if (c->round == SCRIPTS || (c->round == TRAINERS && review->hints.may_train) || review->hints.may_overwrite) {
             g_ptr_array_insert(queue, review->hints.may_train ? 0 : -1, review);
         }
     }
@@ -116,13 +121,15 @@ static GPtrArray *queue_reviews(const checking *c) {
 static void run_round(checking *c) {
     g_autoptr(GPtrArray) queue = c->queue = queue_reviews(c);
     c->next = 0;
-    gw_run_threads(MIN(queue->len, c->entered ? MOST_THREADS : MOST_SCRIPTS_AT_ONCE), take_files, c);
+    gw_run_threads(MIN(queue->len, c->round == SCRIPTS ? MOST_SCRIPTS_AT_ONCE : MOST_THREADS), take_files, c);
     for (gw_py_review *review = c->reviews; review < c->reviews + c->count; review++) {
         if (review->results) {
             gw_results_merge(c->results, g_steal_pointer(&review->results));
         }
         g_hash_table_foreach(review->analysed, add_analysed, c);
         g_hash_table_remove_all(review->analysed);
+        g_hash_table_foreach(review->entered, add_entrance, c);
+        g_hash_table_remove_all(review->entered);
     }
 }
 
@@ -132,6 +139,7 @@ static bool is_named(const gw_project *project, const char *path) {
 
 static void check_files(checking *c, const GPtrArray *files) {
     g_autofree gw_py_review *reviews = c->reviews = g_new(gw_py_review, c->count = files->len);
+    g_autoptr(GHashTable) entered = c->entered = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) entrances = c->entrances = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) analysed = c->analysed = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < files->len; i++) {
@@ -140,12 +148,9 @@ static void check_files(checking *c, const GPtrArray *files) {
                                     .entered = g_hash_table_new(NULL, NULL),
                                     .analysed = g_hash_table_new(NULL, NULL)};
     }
-    run_round(c);
-    g_autoptr(GHashTable) entered = c->entered = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < files->len; i++) {
-        g_hash_table_foreach(reviews[i].entered, add_entrance, c);
+    for (c->round = SCRIPTS; c->round < ROUNDS; c->round++) {
+        run_round(c);
     }
-    run_round(c);
     for (guint i = 0; i < files->len; i++) {
         if (!c->project->changed || g_hash_table_contains(c->project->changed, reviews[i].path)) {
             add_analysed((gpointer)reviews[i].path, NULL, c);

@@ -97,6 +97,7 @@ static gw_py_run *new_run(const gw_py_program *program, gw_trial *trial, bool al
     setup.script = program->file->path;
     setup.defers_globals = program->kind != GW_PY_SCRIPT;
     setup.samples_loops |= program->kind == GW_PY_LAYERS;
+    setup.is_a_layer = program->kind == GW_PY_LAYERS;
     setup.trial = trial;
     setup.alone = alone;
     const gw_py_node *start = program->kind == GW_PY_TRAINER ? program->targets->function : NULL;

@@ -10,7 +10,7 @@ static gpointer place_of(const gw_py_file *file, const gw_py_node *node) {
 
 static bool was_entered(const gw_py_review *review, const gw_py_file *file, const gw_py_node *node) {
     gpointer place = place_of(file, node);
-    return g_hash_table_contains(review->entered_by_scripts, place) || g_hash_table_contains(review->entered, place);
+    return g_hash_table_contains(review->entered_earlier, place) || g_hash_table_contains(review->entered, place);
 }
 
 static void add_entered(gpointer node, gpointer file, gpointer places) {
@@ -33,15 +33,15 @@ static void list_analysed(const gw_py_review *review, gw_py_run *run) {
     }
 }
 
-/* It is an error only in a program that is known to train. */
-static void refuse(const gw_py_review *review, const gw_py_run *run) {
+/* It is an error only in a script that is known to train. A trainer's arguments were made up, and may be the cause. */
+static void refuse(const gw_py_review *review, const gw_py_program *program, const gw_py_run *run) {
     const gw_source_span *at = run->last_failure ? &run->last_failure->site->span : &run->sim.setup.entry_span;
     const char *place = gw_path_below(at->file, review->setup.root);
     const char *message = gw_results_text(
         review->results,
         "the program takes too many steps, or too much memory, to follow; the analysis stopped at %s:%u",
         place ? place : at->file, at->first_line);
-    bool matters = review->is_named || review->hints.may_train || run->backwards;
+    bool matters = review->is_named || (program->kind == GW_PY_SCRIPT && (review->hints.may_train || run->backwards));
     (matters ? gw_results_omit : gw_results_note)(review->results, run->sim.setup.entry_span, message);
 }
 
@@ -55,7 +55,7 @@ static void report(gw_py_review *review, gw_py_program *program, gw_py_run *run)
         g_hash_table_foreach(run->unparsed, omit_file, review->results);
     }
     if (run->is_over_budget) {
-        refuse(review, run);
+        refuse(review, program, run);
     }
     if (!run->backwards && !run->sim.stopped && program->kind != GW_PY_LAYERS && GW_PY_PATH(run) == GW_NEVER &&
         run->last_failure) {
@@ -144,33 +144,38 @@ static void check_trainers(gw_py_review *review, const gw_py_file *file) {
     }
 }
 
-static void check_layers(gw_py_review *review, const gw_py_file *file) {
+/* Of gw_py_target. */
+static GArray *doubtful_layers(gw_py_review *review, const gw_py_file *file) {
     g_autoptr(GArray) targets = gw_py_classes_with(file, "forward", true);
     for (guint i = targets->len; i-- > 0;) {
         if (was_entered(review, file, g_array_index(targets, gw_py_target, i).function)) {
             g_array_remove_index(targets, i);
         }
     }
-    if (targets->len == 0) {
-        return;
+    GArray *doubtful = g_array_new(FALSE, FALSE, sizeof(gw_py_target));
+    if (targets->len) {
+        gw_py_program all = {GW_PY_LAYERS, file, (gw_py_target *)targets->data, targets->len, review->setup};
+        all.setup.arguments = NULL;
+        gw_py_run *sample = gw_py_sift_layers(&all, doubtful);
+        list_analysed(review, sample);
+        gw_py_run_free(sample);
     }
-    g_autoptr(GArray) doubtful = g_array_new(FALSE, FALSE, sizeof(gw_py_target));
-    gw_py_program all = {GW_PY_LAYERS, file, (gw_py_target *)targets->data, targets->len, review->setup};
-    all.setup.arguments = NULL;
-    gw_py_run *sample = gw_py_sift_layers(&all, doubtful);
-    list_analysed(review, sample);
-    gw_py_run_free(sample);
-    if (doubtful->len) {
-        check_program(review, (gw_py_program){GW_PY_LAYERS, file, (gw_py_target *)doubtful->data, doubtful->len, {0}});
-    }
+    return doubtful;
 }
 
-void gw_py_review_rest(gw_py_review *review) {
+void gw_py_review_trainers(gw_py_review *review) {
     const gw_py_file *file = read_source(review);
     if (file && review->hints.may_train) {
         check_trainers(review, file);
     }
-    if (file && review->hints.may_overwrite) {
-        check_layers(review, file);
+    g_autoptr(GArray) doubtful = file && review->hints.may_overwrite ? doubtful_layers(review, file) : NULL;
+    review->hints.may_overwrite = doubtful && doubtful->len;
+}
+
+void gw_py_review_layers(gw_py_review *review) {
+    const gw_py_file *file = read_source(review);
+    g_autoptr(GArray) doubtful = file ? doubtful_layers(review, file) : NULL;
+    if (doubtful && doubtful->len) {
+        check_program(review, (gw_py_program){GW_PY_LAYERS, file, (gw_py_target *)doubtful->data, doubtful->len, {0}});
     }
 }

@@ -1,4 +1,4 @@
-/* Checking one file, in one of the two rounds that check.c describes. */
+/* Checking one file, in one of the rounds that check.c describes. */
 #ifndef GRADWATCH_ANALYZER_PYTHON_ENTRIES_REVIEW_H
 #define GRADWATCH_ANALYZER_PYTHON_ENTRIES_REVIEW_H
 
@@ -10,9 +10,9 @@ typedef struct {
     const char *path;
     bool is_named;
     gw_py_setup setup;
-    GHashTable *entered_by_scripts; /* the places of functions and backward calls, as "LINE:COLUMN:PATH" */
+    GHashTable *entered_earlier; /* the places of functions and backward calls, as "LINE:COLUMN:PATH" */
 
-    gw_py_hints hints; /* set by the first round */
+    gw_py_hints hints; /* set by the first round; the second may rule out `may_overwrite` */
     gw_results *results;
     GHashTable *entered;
     GHashTable *analysed; /* the paths of the sources that ran */
@@ -20,6 +20,7 @@ typedef struct {
 } gw_py_review;
 
 void gw_py_review_script(gw_py_review *review);
-void gw_py_review_rest(gw_py_review *review);
+void gw_py_review_trainers(gw_py_review *review);
+void gw_py_review_layers(gw_py_review *review);
 
 #endif

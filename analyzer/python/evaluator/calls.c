@@ -62,6 +62,21 @@ static gw_value stop_recursion(gw_py_run *run, const gw_py_object *function, con
     return GW_PY_ABSENT;
 }
 
+/* Notes the call in the function, for stop_recursion. */
+static gw_value run_function(gw_py_run *run, gw_py_object *function, gw_py_code code, const gw_py_consumer *consumer) {
+    uint32_t outer_serial = function->function.entered_at;
+    uint32_t outer_outcome = function->function.entered_at_outcome;
+    function->function.entered_at = run->sim.space.serial;
+    function->function.entered_at_outcome = run->outcomes;
+    function->function.running++;
+    gw_value result = run_body(run, code, consumer);
+    function->function.running--;
+    function->function.entered_at = outer_serial;
+    function->function.entered_at_outcome = outer_outcome;
+    gw_py_scope_release(run, code.scope);
+    return result;
+}
+
 static gw_value call_function(gw_py_run *run, gw_py_object *function, const gw_py_arguments *arguments) {
     gw_py_code code = function->function.code;
     gw_value result = stop_recursion(run, function, arguments);
@@ -73,20 +88,11 @@ static gw_value call_function(gw_py_run *run, gw_py_object *function, const gw_p
     if (code.node->detail == GW_PY_YIELDS) {
         gw_py_object *generator = gw_py_new(run, GW_PY_IS_GENERATOR);
         generator->generator.code = code;
+        generator->generator.source = gw_py_value(function);
         gw_py_scope_capture(code.scope);
         return gw_py_value(generator);
     }
-    uint32_t outer_serial = function->function.entered_at;
-    uint32_t outer_outcome = function->function.entered_at_outcome;
-    function->function.entered_at = run->sim.space.serial;
-    function->function.entered_at_outcome = run->outcomes;
-    function->function.running++;
-    result = run_body(run, code, NULL);
-    function->function.running--;
-    function->function.entered_at = outer_serial;
-    function->function.entered_at_outcome = outer_outcome;
-    gw_py_scope_release(run, code.scope);
-    return result;
+    return run_function(run, function, code, NULL);
 }
 
 static void yield_element(gw_py_run *run, gw_value element, void *context) {
@@ -103,8 +109,7 @@ void gw_py_run_generator(gw_py_run *run, const gw_py_object *generator, gw_py_co
         for (uint32_t i = 0; i < parameters->count; i++) {
             *gw_py_slot(run, code.scope->variables, parameters->entries[i].key) = parameters->entries[i].value;
         }
-        run_body(run, code, &consumer);
-        gw_py_scope_release(run, code.scope);
+        run_function(run, generator->generator.source.pointer, code, &consumer);
         return;
     }
     gw_py_frame frame;

@@ -105,7 +105,7 @@ struct gw_py_object {
         gw_value bounds[3]; /* start, stop and step */
         struct {
             gw_py_code code;
-            gw_value source; /* of a generator expression's first clause */
+            gw_value source; /* the function, or what a generator expression's first clause goes through */
         } generator;
         gw_py_object *context;
         struct {

@@ -4,7 +4,11 @@
 enum { MOST_MEMORY = 280 << 20 };
 
 static const char *needs(gw_sim *sim, gw_guard paths) {
-    return gw_py_needed_options((gw_py_run *)sim, paths);
+    gw_py_run *run = (gw_py_run *)sim;
+    return run->setup.is_a_layer
+               ? "It happens whenever this layer is trained. No code that trains it was found, so the "
+                 "backward is assumed."
+               : gw_py_needed_options(run, paths);
 }
 
 static const char *why_unseen(gw_sim *sim, const gw_trail *call) {

@@ -81,6 +81,7 @@ typedef struct {
     gw_py_variation variation;
     bool defers_globals; /* of the project's modules, which makes a large library quick to enter */
     bool samples_loops;  /* also those that build layers, of which a few then stand for all */
+    bool is_a_layer;     /* by itself, under a backward that the program does not have */
     bool alone;
     uint64_t budget, guard_budget;
     GHashTable *followed; /* the functions whose tests of unknowns go both ways; NULL for all */
