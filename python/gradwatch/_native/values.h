@@ -176,26 +176,33 @@ inline Answer differs(const Tensor &old, const Tensor &present) {
     return Answer::of(bits_of(old).ne(bits_of(present)).any());
 }
 
-// Four lanes, so that the multiplications overlap and memory sets the pace.
+// A cache line at a time, in eight lanes, so that the multiplications overlap and memory sets the pace.
 inline uint64_t hash_bytes(const char *bytes, size_t size) {
     constexpr uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t lanes[4] = {1, 2, 3, 4};
-    const auto mix = [&](const char *block) {
-        uint64_t words[4];
-        std::memcpy(words, block, sizeof words);
-        for (int i = 0; i < 4; i++) {
-            const uint64_t mixed = (lanes[i] ^ words[i]) * odd;
-            lanes[i] = mixed << 29 | mixed >> 35;
+    constexpr size_t ahead = 4096; // the processor's own prefetching stops at the end of each page
+    uint64_t lanes[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+    const auto mix = [&](const char *line) {
+#pragma GCC unroll 8
+        for (uint64_t &lane : lanes) {
+            uint64_t word = 0;
+            std::memcpy(&word, std::exchange(line, line + sizeof word), sizeof word);
+            lane = (lane ^ word) * odd;
+            lane = lane << 29 | lane >> 35;
         }
     };
     size_t done = 0;
     for (; done + sizeof lanes <= size; done += sizeof lanes) {
+        __builtin_prefetch(bytes + std::min(done + ahead, size));
         mix(bytes + done);
     }
     char last[sizeof lanes] = {};
     std::memcpy(last, bytes + done, size - done);
     mix(last);
-    return lanes[0] + 3 * lanes[1] + 5 * lanes[2] + 7 * lanes[3];
+    uint64_t hash = 0;
+    for (const uint64_t lane : lanes) {
+        hash = hash * odd + lane;
+    }
+    return hash;
 }
 
 // Tells whether a tensor's elements changed, without a copy.
