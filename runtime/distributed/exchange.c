@@ -195,9 +195,9 @@ static bool others_still_work(const gw_rank_place *places) {
     return true;
 }
 
-bool gw_exchange_leave(int exit_status, const char *failure, bool *all_well) {
+gw_leaving gw_exchange_leave(int exit_status, const char *failure) {
     if (is_inside) {
-        return false;
+        return GW_LEFT_UNKNOWN;
     }
     gw_queue_lock();
     gw_queue_note_departure(exit_status, failure);
@@ -218,6 +218,8 @@ bool gw_exchange_leave(int exit_status, const char *failure, bool *all_well) {
         gw_queue_unlock();
     }
     is_inside = false;
-    *all_well = leaving.tally == 0;
-    return leaving.state == GW_EXCHANGE_DONE;
+    if (leaving.state != GW_EXCHANGE_DONE) {
+        return GW_LEFT_UNKNOWN;
+    }
+    return leaving.tally == 0 ? GW_LEFT_ALL_WELL : GW_LEFT_AFTER_TROUBLE;
 }

@@ -47,7 +47,9 @@ void gw_exchange_start(gw_exchange *exchange);
 bool gw_exchange_wait(gw_exchange *exchange);
 bool gw_exchange_run(gw_exchange *exchange); /* both */
 
-/* Waits until every rank has left. False if that cannot be known. `all_well`: whether no rank met any trouble. */
-bool gw_exchange_leave(int exit_status, const char *failure, bool *all_well);
+typedef enum { GW_LEFT_UNKNOWN, GW_LEFT_ALL_WELL, GW_LEFT_AFTER_TROUBLE } gw_leaving;
+
+/* Waits until every rank has left, if that can be known, and says whether any of them met trouble. */
+gw_leaving gw_exchange_leave(int exit_status, const char *failure);
 
 #endif

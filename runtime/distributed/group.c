@@ -169,12 +169,12 @@ bool gw_group_attach(const gw_backend *backend) {
 }
 
 void gw_group_leave(int exit_status, const char *failure) {
-    bool all_well = false;
-    if (group.member != getpid() || !gw_exchange_leave(exit_status, failure, &all_well)) {
+    const gw_leaving left = group.member == getpid() ? gw_exchange_leave(exit_status, failure) : GW_LEFT_UNKNOWN;
+    if (left == GW_LEFT_UNKNOWN) {
         return;
     }
     if (group.device) {
-        group.device->leave(!all_well);
+        group.device->leave(left == GW_LEFT_AFTER_TROUBLE);
         group.device = NULL;
     }
     gw_watchdog_stop();
