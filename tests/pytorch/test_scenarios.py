@@ -22,7 +22,7 @@ def results_of(conflicts):
         "raises_at": raises_at,
         "version_gap": version_gap,
         "unreduced_at": first_step(conflicts, lambda row: row["rule"] == "GW005"),
-        "wrong_at": first_step(conflicts, lambda row: row["harm"] == "wrong_gradient"),
+        "wrong_at": first_step(conflicts, lambda row: row["rule"] <= "GW004" and row["harm"] == "wrong_gradient"),
     }
 
 
