@@ -141,6 +141,15 @@ def test_a_generator_that_walks_unknown_data_ends(check, write):
     assert rules(check()) == ["GW001"]
 
 
+def test_checkpoints_in_an_unseen_model_end(check, write):
+    source = "torch.distributed.algorithms._checkpoint.checkpoint_wrapper"
+    apply = (
+        f"import zoo\nfrom {source} import apply_activation_checkpointing as apply\napply(zoo.make(), check_fn=id)\n"
+    )
+    write({"model.py": MODEL, "train.py": apply + TRAIN})
+    assert rules(check()) == ["GW001"]
+
+
 def test_a_runaway_trainer_that_nothing_calls_is_a_note(check, write):
     grow = "def grow(n):\n    return grow(n - 1) + grow(n - 1) if n else 1\n"
     write({"trainer.py": HEAD + grow + "def train(loss):\n    loss.backward(grow(40))\n"})

@@ -136,10 +136,10 @@ class Module(_gw.Module):
         _gw.register_buffer(self, name, None if tensor is None else _gw.as_tensor(tensor))
 
     def register_parameter(self, name: str, param: Any) -> None:
-        setattr(self, name, param)
+        _gw.store_attribute(self, name, param)  # a subclass's __setattr__ may be the caller
 
     def add_module(self, name: str, module: Any) -> None:
-        setattr(self, name, module)
+        _gw.store_attribute(self, name, module)
 
     def register_module(self, name: str, module: Any) -> None:
         self.add_module(name, module)

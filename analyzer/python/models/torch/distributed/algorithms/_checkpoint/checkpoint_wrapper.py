@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..... import _gw
 from ....nn.modules.module import Module
 from ....utils.checkpoint import checkpoint
 
@@ -32,7 +33,7 @@ checkpoint_wrapper = CheckpointWrapper
 def apply_activation_checkpointing(
     model: Any, checkpoint_wrapper_fn: Any = CheckpointWrapper, check_fn: Any = None, **options: Any
 ) -> None:
-    for name, child in list(model.named_children()):
+    for name, child in list(model.named_children()) if _gw.is_known(model) else []:
         apply_activation_checkpointing(child, checkpoint_wrapper_fn, check_fn)
         if check_fn is not None and check_fn(child):
             setattr(model, name, checkpoint_wrapper_fn(child))
