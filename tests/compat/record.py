@@ -61,8 +61,8 @@ def record(prefix, folder):
     (WORK / "train.c").unlink()
     expected["rank"] = answers("unmerged.db")
     expected["check"] = json.loads(gradwatch("check", "--format", "json", cwd=WORK / "project"))
-    for name in ("gradwatch.db", "model.bin", "optimizer.bin"):
-        keep(name, (WORK / name).read_bytes())
+    for path in (WORK / "gradwatch.db", *WORK.glob("*.bin")):
+        keep(path.name, path.read_bytes())
     keep("gradwatch.h", interface_of(prefix / "include"))
     keep("expected.json", json.dumps(expected).encode())
 

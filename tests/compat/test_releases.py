@@ -125,8 +125,8 @@ def test_settings_give_the_same_findings(release, expected, gradwatch, tmp_path)
 def test_a_program_built_on_the_old_headers_resumes_from_the_old_checkpoint(
     release, unpack, expected, compile_c, gradwatch, tmp_path
 ):
-    for name in ("model.bin", "optimizer.bin", "gradwatch.h"):
-        unpack(name)
+    for packed in (*release.glob("*.bin.gz"), release / "gradwatch.h.gz"):
+        unpack(packed.stem)
     result = gradwatch(
         "run", "--device", "cpu", "--", compile_c(shutil.copy(release / "train.c", tmp_path), tmp_path), "resume"
     )
