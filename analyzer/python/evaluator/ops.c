@@ -147,7 +147,7 @@ static gw_value compute(application *a) {
 }
 
 static gw_value scalar_result(const application *a, const gw_py_arguments *arguments) {
-    bool may_be = a->op->argument_count && a->op->view == GW_PY_NO_INDEX && a->tensors[0].count &&
+    bool may_be = a->op->argument_count > 0 && a->op->view == GW_PY_NO_INDEX && a->tensors[0].count &&
                   ((const gw_sim_tensor *)a->tensors[0].items[0].value.pointer)->storage->number;
     gw_value input = may_be ? whole(a, 0) : GW_PY_NONE;
     return may_be && gw_py_is_scalar(a->run, input) ? gw_py_scalar_after(a->run, a->op->name, input, arguments)
