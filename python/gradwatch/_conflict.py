@@ -12,7 +12,7 @@ class Conflict:
     rule: str
     """Such as "GW002". `gradwatch rules` lists them."""
     harm: str | None
-    """For an overwritten tensor: "wrong_gradient", "harmless" or "unknown"."""
+    """One of "wrong_gradient", "harmless" and "unknown". Rules from GW005 on may have none."""
     gradient_error: float | None
     """The relative error that the write caused in the op's gradients, if it was measured: 0.5 is 50%."""
     model: str | None
