@@ -33,7 +33,7 @@ typedef struct {
     size_t count;
     round_kind round;
     GPtrArray *queue; /* its reviews */
-    atomic_size_t next;
+    atomic_size_t next, done;
     GHashTable *entered;   /* in the earlier rounds */
     GHashTable *entrances; /* from a path to a sum over the places in it that were entered */
 } checking;
@@ -52,7 +52,8 @@ static bool is_touched(GHashTable *changed, GHashTable *observed) {
     return found;
 }
 
-static void review_file(const checking *c, gw_py_reader *reader, gw_py_review *review) {
+/* False if the review came from the memory. */
+static bool review_file(const checking *c, gw_py_reader *reader, gw_py_review *review) {
     static void (*const reviewers[])(gw_py_review *) = {
         [SCRIPTS] = gw_py_review_script, [TRAINERS] = gw_py_review_trainers, [LAYERS] = gw_py_review_layers};
     review->setup = c->setup;
@@ -63,7 +64,8 @@ static void review_file(const checking *c, gw_py_reader *reader, gw_py_review *r
     g_hash_table_remove_all(reader->observed);
     g_autofree char *key =
         g_strdup_printf("%d %p %s", c->round, g_hash_table_lookup(c->entrances, review->path), review->path);
-    if (!c->memory || !gw_py_recall(c->memory, key, review)) {
+    bool is_new = !c->memory || !gw_py_recall(c->memory, key, review);
+    if (is_new) {
         g_hash_table_remove_all(reader->observed);
         reviewers[c->round](review);
         if (c->memory) {
@@ -74,14 +76,23 @@ static void review_file(const checking *c, gw_py_reader *reader, gw_py_review *r
         g_clear_pointer(&review->results, gw_results_free);
         g_hash_table_remove_all(review->analysed);
     }
+    return is_new;
 }
 
+/* While another thread is still in a long script, this one parses what the next round needs. */
 static void *take_files(void *context) {
     checking *c = context;
     gw_py_reader reader;
     gw_py_reader_init(&reader, c->shelf);
-    for (size_t at; (at = c->next++) < c->queue->len;) {
-        review_file(c, &reader, c->queue->pdata[at]);
+    g_autoptr(GPtrArray) needed_next = g_ptr_array_new();
+    for (size_t at; (at = c->next++) < c->queue->len; c->done++) {
+        gw_py_review *review = c->queue->pdata[at];
+        if (review_file(c, &reader, review) && (review->hints.may_train || review->hints.may_overwrite)) {
+            g_ptr_array_add(needed_next, (gpointer)review->path);
+        }
+    }
+    for (guint i = 0; i < needed_next->len && c->done < c->queue->len; i++) {
+        gw_py_read_source(&reader, needed_next->pdata[i]);
     }
     gw_py_reader_clear(&reader);
     return NULL;
@@ -120,7 +131,7 @@ static GPtrArray *queue_reviews(const checking *c) {
 /* The results are merged in the order of the files, so the threads' timing changes nothing. */
 static void run_round(checking *c) {
     g_autoptr(GPtrArray) queue = c->queue = queue_reviews(c);
-    c->next = 0;
+    c->next = c->done = 0;
     gw_run_threads(MIN(queue->len, c->round == SCRIPTS ? MOST_SCRIPTS_AT_ONCE : MOST_THREADS), take_files, c);
     for (gw_py_review *review = c->reviews; review < c->reviews + c->count; review++) {
         if (review->results) {
