@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "rules/json_file.h"
 #include "rules/toml.h"
 #include "support/source_file.h"
 #include "support/text.h"
@@ -61,9 +62,15 @@ char *gw_settings_file_find(const char *folder) {
     return found;
 }
 
-static json_t *parse_toml(const char *path, const char *text, char **error) {
+static json_t *read_toml(const char *path, char **error) {
+    errno = 0;
+    char *text = gw_source_read(path, NULL);
+    if (!text) {
+        *error = gw_text_format("cannot read %s: %s", path, errno ? strerror(errno) : "Not a regular file");
+        return NULL;
+    }
     gw_toml_error problem;
-    json_t *document = gw_toml_parse(text, &problem);
+    json_t *document = gw_toml_parse(after_mark(text), &problem);
     json_t *settings = json_incref(our_table(document));
     if (!document) {
         *error = gw_text_format("%s:%d: %s", path, problem.line, problem.text);
@@ -71,34 +78,21 @@ static json_t *parse_toml(const char *path, const char *text, char **error) {
         *error = gw_text_format("%s: there is no table [tool.gradwatch]", path);
     }
     json_decref(document);
+    free(text);
     return settings;
 }
 
-static json_t *parse_json(const char *path, const char *text, size_t size, char **error) {
-    json_error_t problem;
-    json_t *settings = json_loadb(text, size, JSON_REJECT_DUPLICATES, &problem);
-    if (!settings) {
-        *error = gw_text_format("%s:%d: %s", path, problem.line, problem.text);
-    } else if (!json_is_object(settings)) {
+static json_t *read_json(const char *path, char **error) {
+    json_t *settings = gw_json_file_read(path, error);
+    if (settings && !json_is_object(settings)) {
         *error = gw_text_format("%s: the settings must be a JSON object", path);
     }
     return settings;
 }
 
 json_t *gw_settings_file_read(const char *path, char **error) {
-    size_t size = 0;
-    errno = 0;
-    char *text = gw_source_read(path, &size);
-    if (!text) {
-        *error = gw_text_format("cannot read %s: %s", path, errno ? strerror(errno) : "Not a regular file");
-        return NULL;
-    }
-    const char *start = after_mark(text);
     const char *suffix = strrchr(path, '.');
-    json_t *settings = suffix && strcmp(suffix, ".toml") == 0
-                           ? parse_toml(path, start, error)
-                           : parse_json(path, start, size - (size_t)(start - text), error);
-    free(text);
+    json_t *settings = (suffix && strcmp(suffix, ".toml") == 0 ? read_toml : read_json)(path, error);
     if (!json_is_object(settings)) {
         json_decref(settings);
         return NULL;

@@ -1,6 +1,6 @@
 #include "analyzer/project/config.h"
 
-#include "analyzer/project/json_file.h"
+#include "analyzer/project/json_values.h"
 #include "analyzer/project/paths.h"
 #include "analyzer/training/sim.h"
 #include "rules/catalogue.h"
@@ -171,13 +171,8 @@ static char *read_setting(gw_config *config, const char *key, json_t *value, con
 }
 
 bool gw_config_read(gw_config *config, const char *path, char **error) {
-    g_autoptr(json_t) settings =
-        g_str_has_suffix(path, ".toml") ? gw_settings_file_read(path, error) : gw_json_file_read(path, error);
+    g_autoptr(json_t) settings = gw_settings_file_read(path, error);
     if (!settings) {
-        return false;
-    }
-    if (!json_is_object(settings)) {
-        *error = g_strdup_printf("%s: the settings must be a JSON object", path);
         return false;
     }
     g_autofree char *parent = g_path_get_dirname(path);

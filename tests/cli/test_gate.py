@@ -43,13 +43,13 @@ def test_run_closes_with_a_summary(build, ranks, gradwatch):
 @pytest.mark.parametrize(
     ("name", "text"),
     [
-        ("gradwatch.json", '{"ignore": ["GW001"]}'),
-        ("gradwatch.json", '{"select": ["GW002"]}'),
-        ("pyproject.toml", '[tool.gradwatch]\nignore = ["buffer-broadcast"]\n'),
+        ("gradwatch.json", b'{"ignore": ["GW001"]}'),
+        ("gradwatch.json", '{"select": ["GW002"]}'.encode("utf-16")),
+        ("pyproject.toml", b'[tool.gradwatch]\nignore = ["buffer-broadcast"]\n'),
     ],
 )
 def test_a_setting_quiets_a_run_and_the_conflict_is_still_stored(name, text, ranks, gradwatch, tmp_path):
-    (tmp_path / name).write_text(text)
+    (tmp_path / name).write_bytes(text)
     result = gradwatch("run", "--fail-on", "any", "--", ranks.program, *WRONG)
     assert (result.returncode, "GW001" in result.stderr) == (0, False)
     (tmp_path / name).unlink()

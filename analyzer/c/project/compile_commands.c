@@ -1,8 +1,9 @@
 #include "analyzer/c/project/compile_commands.h"
 
 #include "analyzer/c/frontend/flags.h"
-#include "analyzer/project/json_file.h"
+#include "analyzer/project/json_values.h"
 #include "analyzer/project/paths.h"
+#include "rules/json_file.h"
 
 #include <string.h>
 
