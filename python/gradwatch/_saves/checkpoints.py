@@ -191,14 +191,19 @@ class Checkpoints:
         self.session.patch(module, "_checkpoint_without_reentrant", without_reentrant)
 
     def _patch_generator(self, module: Any) -> None:
-        """Its caller makes the first run itself, while the generator is suspended."""
-        original = module._checkpoint_without_reentrant_generator
+        """Its caller makes the first run itself, while the generator is suspended. From PyTorch 2.14 there is an
+        inner one, which gets the function's arguments as a tuple and a dict."""
+        name = "_checkpoint_without_reentrant_generator"
+        is_packed = hasattr(module, name + "_impl")
+        name += "_impl" * is_packed
+        original = getattr(module, name)
 
         def around_first_run(function: _Checkpointed, args: Any, kwargs: Any) -> Generator[None, None, None]:
             self.log.module.forget_latest_save()
             steps = original(function, *args, **kwargs)
             next(steps)
-            observation = function.observe_first_run([*args, *kwargs.values()])
+            positional, keywords = args[:2] if is_packed else (args, kwargs)
+            observation = function.observe_first_run([*positional, *keywords.values()])
             self._advance(observation)
             try:
                 yield
@@ -217,7 +222,7 @@ class Checkpoints:
                 else around_first_run(stand_in, args, kwargs)
             )
 
-        self.session.patch(module, "_checkpoint_without_reentrant_generator", generator)
+        self.session.patch(module, name, generator)
 
     def _advance(self, observation: Observation) -> None:
         try:
