@@ -16,7 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Each script may take some hundred MiB. */
+/* Most scripts need one of the few rooms of evaluator/room.h. */
 enum { MOST_SCRIPTS_AT_ONCE = 3, MOST_THREADS = 8 };
 
 typedef enum { SCRIPTS, TRAINERS, LAYERS, ROUNDS } round_kind;

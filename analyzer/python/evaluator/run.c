@@ -1,8 +1,5 @@
 #include "analyzer/python/evaluator/evaluate.h"
 
-/* For one run, so that a few at once stay under 1 GiB. */
-enum { MOST_MEMORY = 280 << 20 };
-
 static const char *needs(gw_sim *sim, gw_guard paths) {
     gw_py_run *run = (gw_py_run *)sim;
     return run->setup.is_a_layer
@@ -97,12 +94,17 @@ void gw_py_run_free(gw_py_run *run) {
     g_hash_table_unref(run->entered);
     g_hash_table_unref(run->unparsed);
     gw_sim_clear(&run->sim);
+    gw_py_leave_room(run->room);
     g_free(run);
 }
 
 bool gw_py_may_go_on(gw_py_run *run) {
+    if (run->sim.space.arena.total > GW_PY_SMALL_RUN_BYTES && run->room == GW_PY_NO_ROOM) {
+        run->room = run->setup.trial ? GW_PY_TRIALS_ROOM : GW_PY_PROGRAMS_ROOM;
+        gw_py_enter_room(run->room);
+    }
     if (run->sim.space.cost > run->setup.budget || run->sim.space.guards.work > run->setup.guard_budget ||
-        run->sim.space.arena.total > MOST_MEMORY) {
+        run->sim.space.arena.total > GW_PY_ROOM_BYTES) {
         run->last_failure = run->sim.stopped ? run->last_failure : run->sim.trail;
         run->sim.stopped = run->is_over_budget = true;
     }

@@ -14,6 +14,7 @@
 
 #include "analyzer/fixes/fixes.h"
 #include "analyzer/python/evaluator/object.h"
+#include "analyzer/python/evaluator/room.h"
 
 typedef struct gw_py_loop gw_py_loop;
 typedef struct gw_py_frame gw_py_frame;
@@ -130,6 +131,7 @@ struct gw_py_run {
     const gw_py_node *fatal;      /* the user's statement that began the latest of those */
     unsigned handling;            /* how many `except` clauses are running */
     const gw_trail *last_escape;  /* the latest call that gave a model to unseen code */
+    gw_py_room room;
     bool is_over_budget;
     gw_py_table counts, periods; /* these four are for warm_up.c */
     GHashTable *bounds;
