@@ -2,9 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,19 +44,20 @@ static bool starts_with(content text, const char *mark) {
     return text.size >= strlen(mark) && memcmp(text.bytes, mark, strlen(mark)) == 0;
 }
 
-/* False with errno set. */
+/* JSON's escapes are units of UTF-16, so the parser does the decoding. iconv would need another library where the
+ * headers are conda's. False with errno set. */
 static bool convert_from_utf16(content *text) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) {
-        return false;
+    const unsigned char *wide = (const unsigned char *)text->bytes;
+    size_t high = starts_with(*text, "\xFF\xFE");
+    content narrow = {NULL, 0};
+    FILE *out = open_memstream(&narrow.bytes, &narrow.size);
+    for (size_t at = 2; out && at + 1 < text->size; at += 2) {
+        unsigned unit = (unsigned)wide[at + high] << 8 | wide[at + !high];
+        fprintf(out, unit < 0x80 ? "%c" : "\\u%04x", unit);
     }
-    content rest = *text;
-    content room = {malloc(2 * text->size), 2 * text->size};
-    char *narrow = room.bytes;
-    bool is_done = narrow && iconv(converter, &rest.bytes, &rest.size, &room.bytes, &room.size) != (size_t)-1;
-    iconv_close(converter);
+    bool is_done = out && fclose(out) == 0;
     free(text->bytes);
-    *text = (content){narrow, 2 * text->size - room.size};
+    *text = narrow;
     return is_done;
 }
 

@@ -151,6 +151,13 @@ def test_paths_are_excluded_as_in_gitignore(check, write, pattern, excluded):
     assert check("lib/vendor/table_gen.c").omitted == ["table_gen.c"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_settings_in_utf_16_keep_their_letters(check, write, encoding):
+    name = "größe_\U0001f600"
+    write({**CLEAN, f"{name}/bad.c": BROKEN, "gradwatch.json": f'\ufeff{{"exclude": ["{name}"]}}'.encode(encoding)})
+    assert check().returncode == 0
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_settings_are_read_as_editors_save_them_with_paths_from_their_folder(check, write, tmp_path, encoding):
     settings = json.dumps({"flags": ["-include", "conf/bug.h"]}, indent=2).replace("\n", "\r\n")
