@@ -193,14 +193,14 @@ static solution solve(fix_search *fixer, const gw_sim_finding *finding, gw_remed
 
 static bool does_no_harm(fix_search *fixer, void *program, const gw_sim *baseline, const GArray *patches) {
     gw_trial_result trial = gw_run_trial(fixer->runner, program, patches, false);
-    bool harmless = !went_wrong(&trial, baseline) && hold_alone(fixer, program, baseline, patches);
+    bool harmless = !went_wrong(&trial, baseline);
     for (guint i = 0; harmless && i < trial.sim->findings->len; i++) {
         const gw_sim_finding *left = trial.sim->findings->pdata[i];
         harmless = left->is_idle || was_there(baseline, left);
     }
     fixer->cost += gw_total_cost(&trial.sim->space);
     fixer->runner->release(trial.sim);
-    return harmless;
+    return harmless && hold_alone(fixer, program, baseline, patches);
 }
 
 static bool spares_other_programs(fix_search *fixer, const GArray *patches) {

@@ -150,6 +150,15 @@ def test_checkpoints_in_an_unseen_model_end(check, write):
     assert rules(check()) == ["GW001"]
 
 
+def test_a_large_program_has_its_fixes_tried_together(check, write):
+    large = "def grow(n):\n    return [grow(n - 1), grow(n - 1), dict(a=n)] if n else 1\ngrow(15)\n"
+    ranks = "torch.distributed.init_process_group()\nassert torch.distributed.get_world_size()\n"
+    fault = "y = nn.Linear(4, 4)(torch.ones(4)).exp()\ny += 1\ny.sum().backward()\n"
+    write({"train.py": HEAD + large + ranks + fault + fault})
+    findings = check().report["findings"]
+    assert [(finding["rule"], bool(finding["fixes"])) for finding in findings] == [("GW003", True)] * 2
+
+
 def test_a_runaway_trainer_that_nothing_calls_is_a_note(check, write):
     grow = "def grow(n):\n    return grow(n - 1) + grow(n - 1) if n else 1\n"
     write({"trainer.py": HEAD + grow + "def train(loss):\n    loss.backward(grow(40))\n"})

@@ -6,8 +6,13 @@
 static GMutex lock;
 static GCond vacancy;
 static int vacant[] = {[GW_PY_PROGRAMS_ROOM] = 2, [GW_PY_TRIALS_ROOM] = 1};
+/* A thread's runs share its room, so that it never waits for itself. */
+static _Thread_local int guests[G_N_ELEMENTS(vacant)];
 
 void gw_py_enter_room(gw_py_room room) {
+    if (guests[room]++ > 0) {
+        return;
+    }
     g_mutex_lock(&lock);
     while (vacant[room] == 0) {
         g_cond_wait(&vacancy, &lock);
@@ -17,7 +22,7 @@ void gw_py_enter_room(gw_py_room room) {
 }
 
 void gw_py_leave_room(gw_py_room room) {
-    if (room == GW_PY_NO_ROOM) {
+    if (room == GW_PY_NO_ROOM || --guests[room] > 0) {
         return;
     }
 #ifdef __GLIBC__
