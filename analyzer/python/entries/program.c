@@ -176,7 +176,7 @@ gw_py_run *gw_py_run_program(gw_py_program *program) {
     bool dropped_options = false;
     for (size_t attempt = 0; attempt < G_N_ELEMENTS(attempts) && (!run || run->sim.stopped); attempt++) {
         bool has_few_paths = run && run->options->len == 0 && GW_PY_GUARDS(run)->work < GUARD_WORK / 100;
-        if (run && attempts[attempt].samples_layers && run && !run->forwards) {
+        if (run && attempts[attempt].samples_layers && !run->forwards) {
             break; /* a runaway loop, and no large model */
         }
         attempt = has_few_paths ? MAX(attempt, G_N_ELEMENTS(attempts) - 2) : attempt;
